@@ -1,0 +1,13 @@
+/** Something the user must fix before trials can run. The message names the cause and the fix. */
+export class SetupError extends Error {
+  override name = 'SetupError'
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined
+}

@@ -1,0 +1,118 @@
+export interface ToolSpec {
+  name: string
+  description: string
+  /** A JSON Schema of type `object`. */
+  parameters: { type: 'object'; [keyword: string]: unknown }
+}
+
+export interface ToolCall {
+  id: string
+  name: string
+  /** The parsed arguments, or the raw text where the model wrote invalid JSON. */
+  input: unknown
+}
+
+export interface ToolResult {
+  id: string
+  name: string
+  output: string
+  failed: boolean
+}
+
+export type Message =
+  | { role: 'user'; text: string }
+  | { role: 'assistant'; reply: Reply }
+  | { role: 'tool'; results: ToolResult[] }
+
+/** Tokens of one call, counted alike for every provider. */
+export interface Usage {
+  /** All input, cache reads and writes included. */
+  inputTokens: number
+  cacheReadTokens: number
+  cacheWriteTokens: number
+  /** All output, thinking included. */
+  outputTokens: number
+}
+
+export interface Request {
+  system: string
+  messages: Message[]
+  tools: ToolSpec[]
+  maxOutputTokens: number
+  /** Which trial is asking. Only a scripted model reads it. */
+  trial: number
+}
+
+export interface Reply {
+  text: string
+  calls: ToolCall[]
+  /** `end`: the model finished its turn, with or without calls. `length`: it was cut off. */
+  stop: 'end' | 'length' | 'refusal'
+  /** What the provider wants back unchanged in the next request, such as thinking signatures. */
+  native?: unknown
+}
+
+export interface CallOptions {
+  signal: AbortSignal
+  /**
+   * Takes the call's totals so far, as soon as the provider tells them, so that a call which is
+   * cut short keeps its usage. Each report replaces the last. Not called when nothing is told.
+   */
+  onUsage(usage: Usage): void
+}
+
+export interface Model {
+  /** What decides the model's behaviour: name, endpoint and the settings really sent. No keys. */
+  readonly identity: Record<string, unknown>
+  /** Settings that the user gave but this model doesn't accept, and that are not sent. */
+  readonly unsent: readonly string[]
+  /** Spends nothing. Rejects with a `SetupError` when the model certainly can't be used. */
+  check(): Promise<void>
+  /** One streamed request, never retried. Rejects with a `ModelError`, or the signal's reason. */
+  complete(request: Request, options: CallOptions): Promise<Reply>
+}
+
+/**
+ * - `auth`, `rate_limit`, `server`, `connection`: the provider's failure, as observed.
+ * - `context`: the conversation no longer fits.
+ * - `output`: the model wrote something that the provider could not use.
+ * - `request`: any other rejection, such as an unknown model or setting.
+ */
+export type FailureKind =
+  'auth' | 'rate_limit' | 'server' | 'connection' | 'context' | 'output' | 'request'
+
+export class ModelError extends Error {
+  override name = 'ModelError'
+  readonly kind: FailureKind
+  readonly retryAfterMs: number | undefined
+
+  constructor(kind: FailureKind, message: string, retryAfterMs?: number) {
+    super(message)
+    this.kind = kind
+    this.retryAfterMs = retryAfterMs
+  }
+}
+
+/** How to reach and sample a provider's model. */
+export interface ModelSettings {
+  /** `provider/name`, where the provider is `anthropic`, `openai`, `ollama` or `gemini`. */
+  model: string
+  /** Another endpoint than the provider's own. */
+  baseUrl?: string
+  /** Sent only where the model accepts it. */
+  temperature?: number
+  /** Sent only where the model accepts it. */
+  seed?: number
+  /** Ollama's context window, in tokens. */
+  contextTokens?: number
+  /** Take this long a silence from the provider for a broken connection. Off by default. */
+  stallMs?: number
+}
+
+/** US dollars per million tokens. Cache reads and writes cost as much as input unless given. */
+export interface Price {
+  input: number
+  output: number
+  cacheRead?: number
+  cacheWrite?: number
+}

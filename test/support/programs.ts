@@ -1,0 +1,15 @@
+import { spawnSync } from 'node:child_process'
+
+/** Whether a command runs and exits 0 here. */
+export function works(program, ...args) {
+  return spawnSync(program, args, { stdio: 'ignore' }).status === 0
+}
+
+/** Skips the test, naming what is absent. `.ci/run` installs everything, so there it fails. */
+export function need(context, name, present) {
+  if (present) return
+  if (process.env.TEST_NO_SKIPS) throw new Error(`${name} is not installed`)
+  context.skip(`${name} is not installed`)
+}
+
+export const hasPytest = works('python3', '-c', 'import pytest')
