@@ -66,8 +66,11 @@ export interface Model {
   readonly identity: Record<string, unknown>
   /** Settings that the user gave but this model doesn't accept, and that are not sent. */
   readonly unsent: readonly string[]
-  /** Spends nothing. Rejects with a `SetupError` when the model certainly can't be used. */
-  check(): Promise<void>
+  /**
+   * Spends nothing. Rejects with a `SetupError` when the model certainly can't be used.
+   * With `tools: false`, a model that can only write text will do.
+   */
+  check(needs?: { tools?: boolean }): Promise<void>
   /** One streamed request, never retried. Rejects with a `ModelError`, or the signal's reason. */
   complete(request: Request, options: CallOptions): Promise<Reply>
 }

@@ -1,0 +1,116 @@
+import { type FailureKind, ModelError } from './model.ts'
+
+const kindsByLabel = new Map<string, FailureKind>([
+  ['authentication_error', 'auth'],
+  ['permission_error', 'auth'],
+  ['billing_error', 'auth'],
+  ['organization_on_hold', 'auth'],
+  ['contract_spend_limit_reached', 'auth'],
+  ['enforced_spend_limit_reached', 'auth'],
+  ['invalid_api_key', 'auth'],
+  ['insufficient_quota', 'auth'],
+  ['billing_hard_limit_reached', 'auth'],
+  ['API_KEY_INVALID', 'auth'],
+  // Gemini's answer to a project that needs billing, or a region that it doesn't serve.
+  ['FAILED_PRECONDITION', 'auth'],
+  ['context_length_exceeded', 'context'],
+  ['exceed_context_size_error', 'context'],
+  ['request_too_large', 'context'],
+  ['tool_use_failed', 'output'],
+])
+
+/** Stands in for the status of an error that arrives inside a stream. */
+const statusesByLabel = new Map([
+  ['invalid_request_error', 400],
+  ['invalid_prompt', 400],
+  ['bio_policy', 400],
+  ['not_found_error', 404],
+  ['rate_limit_error', 429],
+  ['rate_limit_exceeded', 429],
+])
+
+// These failures have no code of their own, so the provider's wording is all there is to go by.
+const noCredit =
+  /^(your credit balance is too low|you have reached your specified .*usage limits|your prepayment credits are depleted|API key (not valid|expired))/i
+const fullContext =
+  /prompt is too long|maximum context length|(exceeds?|longer than) (the )?(available )?context|input token count.* exceeds/i
+// Ollama passes on its parsers' errors as they are. Some quote the model, hence the anchor.
+const malformedCall =
+  /^(error parsing tool call|invalid tool call|XML syntax error|expected element type|failed to parse (XML|JSON|function call|arguments|.{0,20}tool call)|empty function name|incomplete .{0,20}tool call|mismatched arg_key|tool \S+ (not found|is not declared))/
+
+/** An error that the provider sent, as a response or inside a stream. */
+export class Rejection extends Error {
+  /** The HTTP status, or its like for an error inside a stream. */
+  readonly status: number
+  /** The types and codes in the body, the most specific first. */
+  readonly labels: string[]
+  /** Whether the body had the shape of a provider's error, unlike a proxy's page. */
+  readonly structured: boolean
+  readonly retryAfterMs: number | undefined
+
+  constructor(body: unknown, response?: { status: number; headers: Pick<Headers, 'get'> }) {
+    const outer = fields(Array.isArray(body) ? body[0] : body)
+    const error = typeof outer.error === 'object' ? fields(outer.error) : outer
+    const text = [error.message, outer.error, body].find(isString)
+    super((text ?? JSON.stringify(body) ?? '').trim())
+    const details = [error.details].flat().map(fields)
+    const codes = details.flatMap((detail) => [detail.error_code, detail.reason])
+    this.labels = [...codes, error.code, error.status, error.type].filter(isString)
+    this.structured = outer.error !== undefined
+    this.status = response?.status ?? statusInStream(error.code, this.labels)
+    this.retryAfterMs = retryAfter(response?.headers, details)
+  }
+
+  get kind(): FailureKind {
+    const { status, message } = this
+    if (status >= 500 && malformedCall.test(message)) return 'output'
+    const labelled = this.labels.map((label) => kindsByLabel.get(label)).find(Boolean)
+    if (labelled) return labelled
+    if ([401, 402, 403].includes(status) || noCredit.test(message)) return 'auth'
+    if (status === 429) return 'rate_limit'
+    if (status === 413 || fullContext.test(message)) return 'context'
+    if (status === 408) return 'connection'
+    return status >= 500 ? 'server' : 'request'
+  }
+}
+
+/** The request or its reply didn't get through. */
+export class BrokenConnection extends ModelError {
+  /** Whether no later try can do better until the user acts. */
+  readonly lasting: boolean
+
+  constructor(url: string, error: unknown) {
+    const cause = fields(fields(error).cause ?? error)
+    const reason = String(cause.message || cause.code)
+    super('connection', `The connection to ${url} failed: ${reason}`)
+    this.lasting = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CERT|bad port/.test(`${cause.code} ${reason}`)
+    this.cause = reason
+  }
+}
+
+function statusInStream(code: unknown, labels: string[]): number {
+  if (Number(code) >= 400 && Number(code) < 600) return Number(code)
+  return labels.map((label) => statusesByLabel.get(label)).find(Boolean) ?? 500
+}
+
+function retryAfter(
+  headers: Pick<Headers, 'get'> | undefined,
+  details: Record<string, unknown>[],
+): number | undefined {
+  const header = headers?.get('retry-after') ?? ''
+  const waits = [
+    Number.parseFloat(headers?.get('retry-after-ms') ?? ''),
+    /^[\d.]+$/.test(header) ? Number(header) * 1000 : Math.max(0, Date.parse(header) - Date.now()),
+    // Gemini says it in the body, as in "12s".
+    ...details.map((detail) => Number.parseFloat(String(detail.retryDelay)) * 1000),
+  ]
+  return waits.find((ms) => ms >= 0)
+}
+
+function fields(value: unknown): Record<string, unknown> {
+  return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {}
+}
+
+function isString(value: unknown): value is string {
+  return typeof value === 'string'
+}

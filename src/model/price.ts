@@ -1,0 +1,63 @@
+import type { MatchLogic, ModelInfo } from '@pydantic/genai-prices'
+import type { Price, Usage } from './model.ts'
+
+const catalogues = new Map([
+  ['anthropic', 'anthropic'],
+  ['openai', 'openai'],
+  ['gemini', 'google'],
+])
+
+/** A function from one call's usage to US dollars, or null where the price is unknown. */
+export async function pricer(
+  model: string,
+  override?: Price,
+): Promise<((usage: Usage) => number) | null> {
+  if (override) return (usage) => costAt(override, usage)
+  const [provider = '', ...rest] = model.split('/')
+  const name = rest.join('/').replace(/^models\//, '')
+  const providerId = catalogues.get(provider)
+  // OpenAI doesn't serve its open-weight models, so their listed prices are some other host's.
+  if (!providerId || name.startsWith('gpt-oss')) return null
+
+  const { calcPrice } = await import('@pydantic/genai-prices')
+  const found = calcPrice({}, name, { providerId })
+  if (found?.model_price.input_mtok === undefined || !isSameModel(name, found.model)) return null
+  return (usage) => {
+    const tokens = {
+      input_tokens: uncached(usage) + usage.cacheReadTokens + usage.cacheWriteTokens,
+      cache_read_tokens: usage.cacheReadTokens,
+      cache_write_tokens: usage.cacheWriteTokens,
+      output_tokens: usage.outputTokens,
+    }
+    return calcPrice(tokens, name, { providerId })?.total_price ?? 0
+  }
+}
+
+function costAt(price: Price, usage: Usage): number {
+  const millionths =
+    uncached(usage) * price.input +
+    usage.cacheReadTokens * (price.cacheRead ?? price.input) +
+    usage.cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    usage.outputTokens * price.output
+  return millionths / 1e6
+}
+
+function uncached(usage: Usage): number {
+  return Math.max(0, usage.inputTokens - usage.cacheReadTokens - usage.cacheWriteTokens)
+}
+
+/** The catalogue matches by prefix, which would price a new `x-flash-lite` as `x-flash`. */
+function isSameModel(name: string, entry: ModelInfo): boolean {
+  return [entry.id, ...namesIn(entry.match)].map(withoutRelease).includes(withoutRelease(name))
+}
+
+function namesIn(match: MatchLogic): string[] {
+  if ('or' in match) return match.or.flatMap(namesIn)
+  if ('and' in match) return match.and.flatMap(namesIn)
+  return 'regex' in match ? [] : Object.values(match)
+}
+
+function withoutRelease(name: string): string {
+  const release = /([-@](latest|preview|\d{8}|\d{4}-\d\d-\d\d|\d\d-\d\d|\d\d-\d{4}|0\d\d))+$/
+  return name.toLowerCase().replace(release, '')
+}
