@@ -48,6 +48,8 @@ export interface SandboxContents {
   readOnly?: string[]
   /** Host folders to show read-only at the same path. */
   mounts?: string[]
+  /** Host folders that must stay out of sight even if they lie inside one that is shown. */
+  hide?: string[]
 }
 
 /** A kind of sandbox that has been seen to start on this machine. */
@@ -56,10 +58,19 @@ export interface SandboxProvider {
   readonly isolated: boolean
   /** What an agent meets in it, such as interpreter versions. No paths. */
   readonly identity: Record<string, unknown>
+  /** Where it looks for Python, for messages. Null where there is none. */
+  readonly python: string | null
   /** `$HOME` and `$TMPDIR` in the new sandbox are empty and writable. */
   create(contents: SandboxContents): Promise<Sandbox>
 }
 
 export class SandboxError extends Error {
   override name = 'SandboxError'
+  /** A command had run in the sandbox by then, and so could be the cause. */
+  readonly afterUse: boolean
+
+  constructor(message: string, afterUse = false) {
+    super(message)
+    this.afterUse = afterUse
+  }
 }

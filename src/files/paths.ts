@@ -1,0 +1,39 @@
+import { accessSync, constants, statSync } from 'node:fs'
+import { delimiter, isAbsolute, join, posix, sep } from 'node:path'
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normalized. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep)
+}
+
+/** Whether a path with `/` names something below the folder that it starts from, plainly. */
+export function staysInside(path: string): boolean {
+  const plain = posix.normalize(path) === path && !path.includes('\0') && !path.endsWith('/')
+  return plain && !posix.isAbsolute(path) && path !== '.' && !`${path}/`.startsWith('../')
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
+
+/** The first executable of that name on a search path. */
+export function findProgram(name: string, searchPath: string): string | undefined {
+  return searchPath
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((folder) => join(folder, name))
+    .find((path) => isExecutable(path) && !isFolder(path))
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK)
+    return true
+  } catch {
+    return false
+  }
+}

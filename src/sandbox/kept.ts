@@ -1,0 +1,203 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { closeSync } from 'node:fs'
+import type { Socket } from 'node:net'
+import { constants, totalmem } from 'node:os'
+import { setImmediate, setTimeout } from 'node:timers/promises'
+import { messageOf } from '../errors.ts'
+import { readTree } from '../files/disk.ts'
+import type { Tree } from '../files/tree.ts'
+import { quote } from '../shell.ts'
+import { BoundedOutput } from './output.ts'
+import { type Command, type Exit, type Sandbox, SandboxError } from './sandbox.ts'
+import { removeFolder } from './scratch.ts'
+import { openInput, openPipe } from './stdio.ts'
+
+const DEFAULT_MAX_BYTES = 2 ** 20
+const PATIENCE_MS = 5000
+
+// Descriptors that Vitest inherited, from an editor or a CI runner, would lead out of the sandbox.
+// Only bash can close those above 9.
+const CLOSE_INHERITED = `if [ "$BASH" ] && cd /dev/fd; then for f in *; do [ "$f" -le 4 ] || eval "exec $f>&-"; done; unset f; cd /; fi`
+
+/**
+ * The keeper is a shell that lives as long as its sandbox. It ends each process group that it is
+ * sent, and leaves this loop when its stdin closes, which also happens if we are killed.
+ */
+export const KEEPER_LOOP = `trap '' HUP INT QUIT ABRT USR1 USR2 PIPE ALRM TERM
+${CLOSE_INHERITED}
+echo ready
+while read -r group; do kill -s KILL -- "-$group" 2>/dev/null; done`
+
+// One line, so that the shell's messages give the command's own line numbers.
+const PRELUDE = [
+  'echo $$ >&3; exec 3>&-',
+  CLOSE_INHERITED,
+  // A runaway agent must run out of memory itself, before the machine or the runner does.
+  `{ ulimit -c 0; ulimit -d ${Math.floor(totalmem() / 2048)}; } 2>/dev/null`,
+  '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null',
+].join('; ')
+
+export interface KeptOptions {
+  keeper: ChildProcess
+  /** The host folder that holds all of the sandbox's files. */
+  scratch: string
+  /** The workspace as the host sees it. */
+  hostWorkspace: string
+  workspace: string
+  support: string
+  /** Runs a shell in the sandbox as the leader of a new process group. */
+  shell: [string, ...string[]]
+  env: Record<string, string>
+}
+
+/** A sandbox whose files are on this machine, and whose processes end with its keeper. */
+export class KeptSandbox implements Sandbox {
+  readonly workspace: string
+  readonly support: string
+  readonly #options: KeptOptions
+  readonly #children = new Set<ChildProcess>()
+  readonly #readers = new Set<Socket>()
+  #used = false
+  #ended: Promise<void> | undefined
+
+  constructor(options: KeptOptions) {
+    this.#options = options
+    this.workspace = options.workspace
+    this.support = options.support
+    options.keeper.stdin?.on('error', () => {})
+  }
+
+  async exec(command: Command, signal?: AbortSignal): Promise<Exit> {
+    if (this.#ended || !isAlive(this.#options.keeper)) {
+      throw new SandboxError('The sandbox has ended.', this.#used)
+    }
+    const stdout = new BoundedOutput(command.maxBytes ?? DEFAULT_MAX_BYTES)
+    const stderr = new BoundedOutput(command.maxBytes ?? DEFAULT_MAX_BYTES)
+    let group = ''
+    let aborted = false
+    let child: ChildProcess | undefined
+    const kill = () => {
+      if (!group || !signal?.aborted || !child || !isAlive(child)) return
+      aborted = true
+      this.#options.keeper.stdin?.write(`${group}\n`)
+      child.kill('SIGCONT')
+    }
+    try {
+      child = this.#spawn(command, stdout, stderr)
+      child.stdio[3]?.once('data', (pid: Buffer) => {
+        group = pid.toString().trim()
+        this.#used = true
+        kill()
+      })
+      signal?.addEventListener('abort', kill)
+      await once(child, 'exit')
+    } catch (error) {
+      throw new SandboxError(`A command could not be started: ${messageOf(error)}`, this.#used)
+    } finally {
+      signal?.removeEventListener('abort', kill)
+      if (child) this.#children.delete(child)
+    }
+    // A background process may hold the pipes open for good. All that the command wrote is in
+    // them by now, and two turns of the event loop read it.
+    await setImmediate()
+    await setImmediate()
+    if (!group && !signal?.aborted) {
+      throw new SandboxError(`A command could not be started: ${stderr.text().trim()}`, this.#used)
+    }
+    return {
+      code: child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL'],
+      stdout: stdout.text(),
+      stderr: stderr.text(),
+      truncated: stdout.truncated || stderr.truncated,
+      aborted,
+    }
+  }
+
+  async copyOut(): Promise<Tree> {
+    await this.#end()
+    return readTree(this.#options.hostWorkspace, { unlock: true })
+  }
+
+  async close(): Promise<void> {
+    await this.#end()
+    removeFolder(this.#options.scratch)
+  }
+
+  #spawn(command: Command, stdout: BoundedOutput, stderr: BoundedOutput): ChildProcess {
+    const [program, ...args] = this.#options.shell
+    // The line comes through a descriptor, since an argument can't pass 128 KiB.
+    const script = `${PRELUDE}; cd ${quote(this.workspace)} && eval "$(cat <&4)" 4<&-`
+    const fds: number[] = []
+    const lend = (fd: number) => {
+      fds.push(fd)
+      return fd
+    }
+    try {
+      const child = spawn(program, [...args, '-c', script], {
+        cwd: '/',
+        env: { ...this.#options.env, ...command.env },
+        detached: true,
+        stdio: [
+          lend(openInput(command.stdin ?? '')),
+          lend(this.#pipeInto(stdout)),
+          lend(this.#pipeInto(stderr)),
+          'pipe',
+          lend(openInput(command.run)),
+        ],
+      })
+      this.#children.add(child)
+      return child
+    } finally {
+      for (const fd of fds) closeSync(fd)
+    }
+  }
+
+  #pipeInto(output: BoundedOutput): number {
+    const { fd, reader } = openPipe()
+    this.#readers.add(reader)
+    reader.on('data', (chunk: Buffer) => output.add(chunk))
+    reader.on('error', () => {}).on('close', () => this.#readers.delete(reader))
+    return fd
+  }
+
+  #end(): Promise<void> {
+    this.#ended ??= this.#endProcesses()
+    return this.#ended
+  }
+
+  async #endProcesses(): Promise<void> {
+    const { keeper } = this.#options
+    if (isAlive(keeper)) {
+      const exited = once(keeper, 'exit')
+      keeper.stdin?.end()
+      // nsenter stops itself when its command is stopped, and would then never reap it.
+      for (const child of this.#children) child.kill('SIGCONT')
+      await Promise.race([exited, setTimeout(PATIENCE_MS, undefined, { ref: false })])
+      keeper.kill('SIGKILL')
+    }
+    for (const child of this.#children) child.kill('SIGKILL')
+    for (const reader of this.#readers) reader.destroy()
+  }
+}
+
+function isAlive(child: ChildProcess): boolean {
+  return child.exitCode === null && child.signalCode === null
+}
+
+/** Resolves with all that the keeper has printed, once it says that it is ready. */
+export function keeperReady(keeper: ChildProcess): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let stdout = ''
+    let stderr = ''
+    keeper.stdout?.on('data', (chunk) => {
+      stdout += chunk
+      if (stdout.endsWith('ready\n')) resolve(stdout)
+    })
+    keeper.stderr?.on('data', (chunk) => {
+      stderr += chunk
+    })
+    keeper.on('error', (error) => reject(new SandboxError(error.message)))
+    keeper.on('close', (code) => reject(new SandboxError(stderr.trim() || `exit code ${code}`)))
+  })
+}

@@ -1,0 +1,122 @@
+import { homedir, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { messageOf, SetupError } from '../../errors.ts'
+import { findProgram } from '../../files/paths.ts'
+import { fileEntry } from '../../files/tree.ts'
+import { KEEPER_LOOP, KeptSandbox } from '../kept.ts'
+import { cleanEnvironment, launchers, type Runtimes, runtimeVersions } from '../runtimes.ts'
+import type { SandboxProvider } from '../sandbox.ts'
+import { inScratchFolder } from '../scratch.ts'
+import { namespaceAdvice } from './advice.ts'
+import { bubblewrap } from './bubblewrap.ts'
+import type { Namespaces } from './namespaces.ts'
+import { INSIDE, planMounts } from './plan.ts'
+import { systemView } from './system.ts'
+import { unshare } from './unshare.ts'
+
+const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
+const WITHOUT_ISOLATION = 'To run with no isolation at all instead, set TRIALS_SANDBOX=host.'
+
+export interface LocalOptions {
+  /** The project, which no sandbox may see. */
+  root: string
+  runtimes: Runtimes
+  /** The user's PATH, on which bubblewrap is looked for. */
+  searchPath: string
+}
+
+/** Linux namespaces, made by bubblewrap where it is present and works, else by unshare. */
+export async function startLocal(options: LocalOptions): Promise<SandboxProvider> {
+  if (process.platform !== 'linux') {
+    throw new SetupError(
+      `The local sandbox needs Linux, and this is ${process.platform}. Run Vitest in a Linux VM or WSL 2. ${WITHOUT_ISOLATION}`,
+    )
+  }
+  const bwrap = findProgram('bwrap', options.searchPath)
+  const ways = [
+    ...(bwrap ? [bubblewrap(bwrap)] : []),
+    unshare(findProgram('unshare', options.searchPath) ?? utilLinux('unshare')),
+  ]
+  const failures: string[] = []
+  for (const way of ways) {
+    const provider = localProvider(way, options)
+    try {
+      await checkPrograms(provider, options.runtimes)
+      return provider
+    } catch (error) {
+      if (error instanceof SetupError) throw error
+      failures.push(`  ${way.name} says: ${messageOf(error)}`)
+    }
+  }
+  const lines = ["The local sandbox can't start.", ...failures, namespaceAdvice()]
+  throw new SetupError([...lines, WITHOUT_ISOLATION].join('\n'))
+}
+
+export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions): SandboxProvider {
+  const system = systemView(runtimes)
+  const env = cleanEnvironment(runtimes, { ...INSIDE, system: SYSTEM_PATH })
+  const shell = findProgram('bash', SYSTEM_PATH.join(':')) ?? '/bin/sh'
+  const nsenter = utilLinux('nsenter')
+  const namespaces = ['--user', '--mount', '--pid', '--net', '--ipc', '--uts']
+  // Commands run as id 0 of the namespace, but with no capability and no way to gain one.
+  const disarm = [utilLinux('setpriv'), '--no-new-privs', '--securebits', '+noroot,+noroot_locked']
+  const enter = [...namespaces, '--preserve-credentials', '--root', ...disarm, utilLinux('setsid')]
+  // A service account's home can be a system folder.
+  const personal = [root, homedir(), tmpdir()].filter((path) => !SYSTEM_PATH.includes(path))
+
+  return {
+    name: 'local',
+    isolated: true,
+    identity: { name: 'local', ...runtimeVersions(runtimes) },
+    python: runtimes.python?.executable ?? null,
+    create: (contents) =>
+      inScratchFolder(async (scratch) => {
+        const hide = [...personal, ...(contents.hide ?? [])]
+        const plan = planMounts(scratch, system, launchers(runtimes), { ...contents, hide })
+        const { child, pid } = await way.start(plan, [shell, '-c', KEEPER_LOOP], env)
+        return new KeptSandbox({
+          keeper: child,
+          scratch,
+          hostWorkspace: join(plan.root, INSIDE.workspace),
+          workspace: INSIDE.workspace,
+          support: INSIDE.support,
+          shell: [nsenter, `--target=${pid}`, ...enter, shell],
+          env,
+        })
+      }),
+  }
+}
+
+function utilLinux(name: string): string {
+  const program = findProgram(name, SYSTEM_PATH.join(':'))
+  if (program) return program
+  throw new SetupError(
+    `The local sandbox needs ${name}. Install the util-linux package. ${WITHOUT_ISOLATION}`,
+  )
+}
+
+/** Starts a sandbox, and sees that what agents and graders need really runs in it. */
+async function checkPrograms(provider: SandboxProvider, { node, python }: Runtimes): Promise<void> {
+  const elsewhere = 'Use one from your system, nvm, pyenv, uv or conda.'
+  const checks = [
+    {
+      run: './probe',
+      problem: `Programs in ${tmpdir()} can't be run. Set TMPDIR to a folder that is not mounted noexec.`,
+    },
+    { run: 'node --version', problem: `${node} does not run in the local sandbox. ${elsewhere}` },
+    {
+      run: python ? 'python3 -c ""' : ':',
+      problem: `${python?.executable} does not run in the local sandbox. ${elsewhere}`,
+    },
+  ]
+  const workspace = new Map([['probe', fileEntry('#!/bin/sh\n', true)]])
+  const sandbox = await provider.create({ workspace })
+  try {
+    for (const { run, problem } of checks) {
+      const exit = await sandbox.exec({ run })
+      if (exit.code !== 0) throw new SetupError(`${problem}\n${exit.stderr.trim()}`)
+    }
+  } finally {
+    await sandbox.close()
+  }
+}

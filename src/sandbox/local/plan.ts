@@ -1,0 +1,101 @@
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import { writeTree } from '../../files/disk.ts'
+import { isFolder, isWithin } from '../../files/paths.ts'
+import { type Tree, treeOf } from '../../files/tree.ts'
+import type { SandboxContents } from '../sandbox.ts'
+import type { SystemView } from './system.ts'
+
+export interface Bind {
+  from: string
+  to: string
+  writable: boolean
+}
+
+/** A sandbox's whole file system but /proc and /dev: bind mounts in order, the root first. */
+export interface MountPlan {
+  root: string
+  binds: Bind[]
+}
+
+/** Paths inside the sandbox. */
+export const INSIDE = {
+  workspace: '/workspace',
+  home: '/home/agent',
+  tmp: '/tmp',
+  support: '/run/trials/support',
+  launchers: '/run/trials/bin',
+}
+
+export const HOSTNAME = 'sandbox'
+
+const ETC = treeOf({
+  passwd: `agent:x:0:0::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+  group: 'agent:x:0:\nnogroup:x:65534:\n',
+  hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
+})
+
+/** Lays the sandbox's files and mount points out under `scratch`, and says what goes where. */
+export function planMounts(
+  scratch: string,
+  system: SystemView,
+  launchers: Tree,
+  contents: SandboxContents,
+): MountPlan {
+  const root = join(scratch, 'root')
+  const own = (to: string, writable: boolean): Bind => ({ from: join(root, to), to, writable })
+  writeTree(join(root, INSIDE.workspace), contents.workspace)
+  writeTree(join(root, INSIDE.support), contents.support ?? new Map())
+  writeTree(join(root, INSIDE.launchers), launchers)
+  writeTree(join(root, 'etc'), ETC)
+  for (const path of [INSIDE.home, INSIDE.tmp, '/proc', '/dev']) {
+    mkdirSync(join(root, path), { recursive: true })
+  }
+
+  const shown = [...system.paths, ...(contents.mounts ?? [])].map(
+    (to): Bind => ({ from: realpathSync(to), to, writable: false }),
+  )
+  const binds = [
+    own('/', false),
+    own(INSIDE.workspace, true),
+    own(INSIDE.home, true),
+    own(INSIDE.tmp, true),
+    ...(contents.readOnly ?? []).map((folder) => own(join(INSIDE.workspace, folder), false)),
+    ...shown,
+    ...covers(scratch, shown, contents.hide ?? []),
+  ].sort((a, b) => a.to.length - b.to.length)
+
+  /** Where to make `path`, unless the host's own folders already provide it. */
+  function backing(path: string): string | undefined {
+    const parent = binds.findLast(({ to }) => to !== path && isWithin(path, to))
+    if (!parent || !isWithin(parent.from, scratch)) return undefined
+    const place = join(parent.from, relative(parent.to, path))
+    mkdirSync(dirname(place), { recursive: true })
+    return existsSync(place) ? undefined : place
+  }
+  for (const { from, to } of binds) {
+    const place = backing(to)
+    if (place && isFolder(from)) mkdirSync(place)
+    else if (place) writeFileSync(place, '')
+  }
+  for (const [path, target] of system.links) {
+    const place = backing(path)
+    if (place) symlinkSync(target, place)
+  }
+  return { root, binds }
+}
+
+/** Empty folders over what must not be seen, such as a project in /usr/src/app. */
+function covers(scratch: string, shown: Bind[], hide: string[]): Bind[] {
+  const hidden = hide.filter(isFolder).map((path) => realpathSync(path))
+  const places = shown.flatMap(({ from, to }) =>
+    hidden
+      .filter((path) => path !== from && isWithin(path, from))
+      .map((path) => join(to, relative(from, path))),
+  )
+  return [...new Set(places)].map((to, index) => {
+    const from = join(scratch, `cover-${index}`)
+    mkdirSync(from)
+    return { from, to, writable: false }
+  })
+}

@@ -1,0 +1,29 @@
+import { onTestFinished } from 'vitest'
+import { findProgram } from '../../src/files/paths.ts'
+import { treeOf } from '../../src/files/tree.ts'
+import { startHost } from '../../src/sandbox/host.ts'
+import { bubblewrap } from '../../src/sandbox/local/bubblewrap.ts'
+import { localProvider } from '../../src/sandbox/local/local.ts'
+import { unshare } from '../../src/sandbox/local/unshare.ts'
+import { findRuntimes } from '../../src/sandbox/runtimes.ts'
+import { repository } from './folders.ts'
+import { need } from './programs.ts'
+
+const searchPath = process.env.PATH
+const usualRuntimes = await findRuntimes(repository, { PATH: searchPath, HOME: process.env.HOME })
+
+/** The provider for `host`, or for `local` made by `unshare` or `bwrap`. */
+export function provider(context, way, { runtimes = usualRuntimes, root = repository } = {}) {
+  if (way === 'host') return startHost(runtimes, searchPath)
+  const program = findProgram(way, searchPath)
+  need(context, way, program)
+  const namespaces = way === 'bwrap' ? bubblewrap(program) : unshare(program)
+  return localProvider(namespaces, { root, runtimes, searchPath })
+}
+
+/** A sandbox that is closed when the test ends. */
+export async function open(sandboxes, contents = {}) {
+  const sandbox = await sandboxes.create({ workspace: treeOf({}), ...contents })
+  onTestFinished(() => sandbox.close())
+  return sandbox
+}
