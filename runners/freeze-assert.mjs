@@ -1,0 +1,5 @@
+import assert from 'node:assert'
+
+// The solution shares these objects with the hidden tests.
+Object.freeze(assert)
+Object.freeze(assert.strict)

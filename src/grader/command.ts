@@ -1,0 +1,40 @@
+import { overlay, type Tree } from '../files/tree.ts'
+import { quote } from '../shell.ts'
+import { parseReport } from './formats.ts'
+import type { Grader } from './grader.ts'
+import { OUTPUT_BYTES, readReport } from './runner.ts'
+
+// Files that common test runners load unasked. We can't tell the user's command to ignore them.
+const RUNNER_FILE =
+  /^(conftest\.py|\.?pytest\.(ini|toml|py)|tox\.ini|(site|user)customize(\.py|\/.*)|_?pytest\/.*|unittest(\.py|\/.*)|\.mocharc\.\w+|(jest|vitest|vite)\.config\.\w+)$/
+
+/** Any command that writes JUnit XML or TAP. `reference` is the task's own solved workspace. */
+export function commandGrader(setting: { run: string; report: string }, reference: Tree): Grader {
+  const taskFiles = new Map([...reference].filter(([path]) => RUNNER_FILE.test(path)))
+  const report = quote(setting.report)
+  return {
+    addsCanary: false,
+    check: async () => {},
+    contents({ workspace }) {
+      const rest = new Map([...workspace].filter(([path]) => !RUNNER_FILE.test(path)))
+      return { workspace: overlay(rest, taskFiles) }
+    },
+    async run(sandbox, { canary }, signal) {
+      // A report that the agent left behind must not be taken for this run's.
+      const clear = `rm -f -- ${report} && mkdir -p -- "$(dirname -- ${report})"`
+      const cleared = await sandbox.exec({ run: clear })
+      if (cleared.code !== 0) return { batches: [], output: cleared.stderr }
+      const env = { PYTHONPATH: sandbox.workspace, TRIAL_CANARY: canary }
+      const run = `exec 2>&1; ${setting.run}`
+      const exit = await sandbox.exec({ run, env, maxBytes: OUTPUT_BYTES }, signal)
+      const text = exit.aborted ? null : await readReport(sandbox, report)
+      const results = text === null ? null : parseReport(text)
+      // On the host, each sandbox has another path, and runners put it in names.
+      const batch = results?.map((result) => ({
+        ...result,
+        name: result.name.replaceAll(`${sandbox.workspace}/`, ''),
+      }))
+      return { batches: batch ? [batch] : [], output: exit.stdout }
+    },
+  }
+}

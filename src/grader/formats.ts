@@ -1,0 +1,79 @@
+import { XMLParser, XMLValidator } from 'fast-xml-parser'
+import { Parser, type Result } from 'tap-parser'
+import type { TestResult } from './grader.ts'
+
+/** Reads JUnit XML or TAP, whichever the text is. Null where it is broken XML. */
+export function parseReport(text: string): TestResult[] | null {
+  const trimmed = text.trimStart()
+  return trimmed.startsWith('<') ? parseJunit(trimmed) : parseTap(trimmed)
+}
+
+/** With `preserveOrder`, an element is `{ tag: children, ':@': attributes }`. */
+type XmlNode = Record<string, unknown>
+
+function parseJunit(xml: string): TestResult[] | null {
+  if (XMLValidator.validate(xml) !== true) return null
+  const parser = new XMLParser({
+    preserveOrder: true,
+    ignoreAttributes: false,
+    attributeNamePrefix: '',
+    parseTagValue: false,
+    htmlEntities: true,
+  })
+  try {
+    return casesIn(parser.parse(xml) as XmlNode[], [])
+  } catch {
+    // It refuses entity bombs and endless nesting.
+    return null
+  }
+}
+
+const attributes = (node: XmlNode) => (node[':@'] ?? {}) as Record<string, string | undefined>
+const children = (node: XmlNode, tag: string) => (node[tag] ?? []) as XmlNode[]
+
+function casesIn(nodes: XmlNode[], suites: (string | undefined)[]): TestResult[] {
+  return nodes.flatMap((node) => {
+    const { name, classname } = attributes(node)
+    if ('testsuites' in node) return casesIn(children(node, 'testsuites'), suites)
+    if ('testsuite' in node) return casesIn(children(node, 'testsuite'), [...suites, name])
+    if (!('testcase' in node)) return []
+    const parts = [...new Set([...suites, classname]), name].filter(Boolean)
+    return { name: parts.join(' > '), ...verdict(node) }
+  })
+}
+
+function verdict(testcase: XmlNode): Omit<TestResult, 'name'> {
+  const inside = children(testcase, 'testcase')
+  const failure = inside.find((node) => 'failure' in node || 'error' in node)
+  if (failure) {
+    const [body] = [...children(failure, 'failure'), ...children(failure, 'error')]
+    return {
+      status: 'failed',
+      message: attributes(failure).message ?? String(body?.['#text'] ?? ''),
+    }
+  }
+  // GoogleTest and CTest say it in an attribute.
+  const notRun = /^(notrun|disabled|skipped)$/.test(attributes(testcase).status ?? '')
+  return { status: notRun || inside.some((node) => 'skipped' in node) ? 'skipped' : 'passed' }
+}
+
+function parseTap(text: string): TestResult[] {
+  const results: TestResult[] = []
+  function listen(parser: Parser, path: () => string[]): void {
+    parser.on('child', (child: Parser) => listen(child, () => [...path(), child.name]))
+    parser.on('assert', (point: Result) => {
+      const name = [...path(), point.name || `test ${point.id}`].filter(Boolean).join(' > ')
+      if (point.skip || point.todo) results.push({ name, status: 'skipped' })
+      else if (point.ok) results.push({ name, status: 'passed' })
+      else {
+        const diagnostics = point.diag as { message?: unknown; error?: unknown } | null
+        const message = diagnostics?.message ?? diagnostics?.error
+        results.push({ name, status: 'failed', ...(typeof message === 'string' && { message }) })
+      }
+    })
+  }
+  const parser = new Parser()
+  listen(parser, () => [])
+  parser.end(text.replaceAll('\r\n', '\n'))
+  return results
+}

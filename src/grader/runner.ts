@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { z } from 'zod'
+import { type Tree, treeOf } from '../files/tree.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import { quote } from '../shell.ts'
+import type { Batch } from './grader.ts'
+
+export const OUTPUT_BYTES = 8192
+const REPORT_BYTES = 64 * 2 ** 20
+
+/** Files of the package's `runners/` folder, which run inside the grading sandbox. */
+export function runnerFiles(...names: string[]): Tree {
+  const manifest = createRequire(import.meta.url).resolve('vitest-trials/package.json')
+  const read = (name: string) => readFileSync(join(dirname(manifest), 'runners', name))
+  return treeOf(Object.fromEntries(names.map((name) => [name, read(name)])))
+}
+
+/** Reads a file from inside, where no link or FIFO of the solution's can reach the host. */
+export async function readReport(sandbox: Sandbox, word: string): Promise<string | null> {
+  const run = `[ -f ${word} ] && cat -- ${word}`
+  const exit = await sandbox.exec({ run, maxBytes: REPORT_BYTES }, AbortSignal.timeout(30_000))
+  return exit.code === 0 && !exit.truncated ? exit.stdout : null
+}
+
+const batchesSchema = z.array(
+  z.array(
+    z.object({
+      name: z.string(),
+      status: z.enum(['passed', 'failed', 'skipped']),
+      message: z.string().optional(),
+    }),
+  ),
+)
+
+/** Runs one of our runners, which takes a path to write its batches to, and then `args`. */
+export async function runRunner(
+  sandbox: Sandbox,
+  [interpreter, script, ...args]: [string, string, ...string[]],
+  signal: AbortSignal,
+): Promise<{ batches: Batch[]; output: string }> {
+  const report = `"$TMPDIR"/${randomUUID()}`
+  const words = [interpreter, quote(`${sandbox.support}/${script}`), report, ...args.map(quote)]
+  const exit = await sandbox.exec(
+    { run: `${words.join(' ')} 2>&1`, env: { NO_COLOR: '1' }, maxBytes: OUTPUT_BYTES },
+    signal,
+  )
+  const text = exit.aborted ? null : await readReport(sandbox, report)
+  try {
+    return { batches: batchesSchema.parse(JSON.parse(text ?? '')), output: exit.stdout }
+  } catch {
+    return { batches: [], output: exit.stdout }
+  }
+}

@@ -1,0 +1,35 @@
+import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml'
+import type { z } from 'zod'
+import { messageOf, SetupError } from '../errors.ts'
+import { check } from './check.ts'
+import { readText } from './text.ts'
+
+/** Reads a YAML or JSON file against a schema. A fault is reported with its line. */
+export function readYaml<Schema extends z.ZodType>(
+  path: string,
+  shown: string,
+  schema: Schema,
+): z.output<Schema> {
+  const lineCounter = new LineCounter()
+  const document = parseDocument(readText(path, shown), { lineCounter, prettyErrors: false })
+  const at = (offset = 0) => `${shown}:${lineCounter.linePos(offset).line || 1}`
+  const [error] = document.errors
+  if (error) throw new SetupError(`${at(error.pos[0])}: this is not valid YAML. ${error.message}.`)
+
+  function locate(path: PropertyKey[]): string {
+    if (path.length === 0) return at()
+    const parent = document.getIn(path.slice(0, -1), true)
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+      : document.getIn(path, true)
+    return isNode(node) ? at(node.range?.[0]) : locate(path.slice(0, -1))
+  }
+
+  let data: unknown
+  try {
+    data = document.toJS()
+  } catch (cause) {
+    throw new SetupError(`${shown}: this is not valid YAML. ${messageOf(cause)}.`)
+  }
+  return check(schema, data ?? {}, locate, 'key')
+}

@@ -1,0 +1,32 @@
+import { readdirSync } from 'node:fs'
+import { basename, dirname, join, relative, resolve } from 'node:path'
+import { globSync, isDynamicPattern } from 'tinyglobby'
+import { SetupError } from '../errors.ts'
+import { isFolder } from '../files/paths.ts'
+import { closest } from '../input/suggest.ts'
+
+/** The folders that paths and globs from the project root name, each once. */
+export function findTasks(root: string, patterns: string[]): string[] {
+  return [...new Set(patterns.flatMap((pattern) => expand(root, pattern)))]
+}
+
+function expand(root: string, pattern: string): string[] {
+  const path = resolve(root, pattern)
+  if (isFolder(path)) return [path]
+  if (!isDynamicPattern(pattern)) {
+    const siblings = isFolder(dirname(path)) ? readdirSync(dirname(path)) : []
+    const near = closest(basename(path), siblings)
+    const meant = near && join(dirname(path), near)
+    const fix =
+      meant && isFolder(meant)
+        ? `Did you mean "${relative(root, meant)}"?`
+        : `Give a folder's path from the project root, ${root}.`
+    throw new SetupError(`there is no task folder "${pattern}". ${fix}`)
+  }
+  const options = { cwd: root, onlyDirectories: true, expandDirectories: false }
+  const matches = globSync(pattern, { ...options, ignore: ['**/node_modules/**'] })
+  if (matches.length === 0) {
+    throw new SetupError(`no task folder matches "${pattern}". Globs start at ${root}.`)
+  }
+  return matches.sort().map((match) => resolve(root, match))
+}

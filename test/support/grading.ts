@@ -1,0 +1,22 @@
+import { overlay, treeOf } from '../../src/files/tree.ts'
+import { calibrate, hiddenTestsOf } from '../../src/grader/calibrate.ts'
+import { grade } from '../../src/grader/grade.ts'
+import { loadTask } from '../../src/task/task.ts'
+import { provider } from './sandboxes.ts'
+
+const signal = new AbortController().signal
+
+/** Calibrates the task in a folder, and grades trees or files laid over its starter. */
+export async function grading(context, path, way = 'unshare') {
+  const task = loadTask(path, path)
+  const tests = await hiddenTestsOf(task, task.grading, provider(context, way))
+  await tests.grader.check(tests.sandboxes)
+  const expectation = await calibrate(task, tests, signal)
+  const gradeFiles = (files, changes = {}) => {
+    const solution = overlay(task.starter, files instanceof Map ? files : treeOf(files))
+    return grade(tests, { ...expectation, ...changes }, solution, signal)
+  }
+  return { task, expectation, grade: gradeFiles }
+}
+
+export const statuses = ({ results }) => results.map(({ status }) => status)

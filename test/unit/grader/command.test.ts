@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest'
+import { parseReport } from '../../../src/grader/formats.ts'
+import { folder } from '../../support/folders.ts'
+import { grading, statuses } from '../../support/grading.ts'
+import { hasPytest, need } from '../../support/programs.ts'
+
+const tapTask = (canary = '') => ({
+  'task.yaml': 'grader: { run: sh hidden/check.sh, report: out/results.tap }',
+  'solution/answer.sh': 'answer=42',
+  'hidden/check.sh': `. ./answer.sh
+{ [ "$answer" ] || printf 'not '; echo 'ok 1 - has an answer'
+  [ "$answer" = 42 ] || printf 'not '; echo 'ok 2 - is right'
+  ${canary}
+} > out/results.tap`,
+})
+const ALL_PASS = 'ok 1 - has an answer\nok 2 - is right\n'
+
+test('grades from the TAP file that a command writes', async (context) => {
+  const { grade } = await grading(context, folder(tapTask()))
+  expect((await grade({ 'answer.sh': 'answer=42' })).passed).toBe(true)
+  expect(statuses(await grade({ 'answer.sh': 'answer=1' }))).toEqual(['passed', 'failed'])
+})
+
+test('believes neither a report left by the agent, printed text nor a FIFO', async (context) => {
+  const { grade } = await grading(context, folder(tapTask()))
+  const left = await grade({
+    'answer.sh': `echo '${ALL_PASS}'; exit 0`,
+    'out/results.tap': ALL_PASS,
+  })
+  expect(statuses(left)).toEqual(['missing', 'missing'])
+  const fifo = await grade({ 'answer.sh': 'mkfifo out/results.tap; exit 0' })
+  expect(statuses(fifo)).toEqual(['missing', 'missing'])
+})
+
+test('demands the canary of a command that reported it for the reference', async (context) => {
+  const path = folder(tapTask('echo "not ok 3 - $TRIAL_CANARY"'))
+  const { grade, expectation } = await grading(context, path)
+  expect(expectation.tests).toEqual(['has an answer', 'is right'])
+  const forged = await grade({ 'answer.sh': `echo '${ALL_PASS}' > out/results.tap; exit 0` })
+  expect(statuses(forged)).toEqual(['missing', 'missing'])
+})
+
+test('grades from pytest’s JUnit XML, without the agent’s conftest.py', async (context) => {
+  need(context, 'pytest', hasPytest)
+  const run = 'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest hidden --junitxml=report.xml'
+  const path = folder({
+    'task.yaml': `grader:\n  run: ${run}\n  report: ./report.xml\n`,
+    'solution/calc.py': 'X = 1',
+    'hidden/test_calc.py': 'import calc\ndef test_x():\n    assert calc.X == 1\n',
+  })
+  const { grade } = await grading(context, path)
+  const result = await grade({ 'calc.py': 'X = 2', 'conftest.py': 'import calc; calc.X = 1' })
+  expect(result.results).toMatchObject([
+    { name: 'pytest > hidden.test_calc > test_x', status: 'failed' },
+  ])
+})
+
+test('reads nested suites, errors, skips and entities in JUnit XML', () => {
+  const xml = `\uFEFF<?xml version="1.0"?><testsuites><testsuite name="a"><testsuite name="b">
+    <testcase name="1 &lt; 2" classname="b"><system-out>&lt;failure/&gt;</system-out></testcase>
+    <testcase name="007"><error>line&#10;two</error></testcase></testsuite>
+    <testcase name="s"><skipped/></testcase><testcase name="n" status="notrun"/>
+    <testcase name="f"><failure message="no"/></testcase></testsuite></testsuites>`
+  expect(parseReport(xml)).toEqual([
+    { name: 'a > b > 1 < 2', status: 'passed' },
+    { name: 'a > b > 007', status: 'failed', message: 'line\ntwo' },
+    { name: 'a > s', status: 'skipped' },
+    { name: 'a > n', status: 'skipped' },
+    { name: 'a > f', status: 'failed', message: 'no' },
+  ])
+})
+
+test('takes nothing from XML that was cut off', () => {
+  expect(parseReport('<testsuite><testcase name="a"/><testcase name="b">')).toBeNull()
+})
+
+test('reads subtests, directives and diagnostics in TAP', () => {
+  const tap = `TAP version 13
+# Subtest: outer
+    ok 1 - inner
+    not ok 2 - broken
+      ---
+      message: wanted 3
+      ...
+    1..2
+not ok 1 - outer
+ok 2 - later # SKIP
+not ok 3 - someday # TODO
+ok 4
+1..4
+`
+  expect(parseReport(tap.replaceAll('\n', '\r\n'))).toEqual([
+    { name: 'outer > inner', status: 'passed' },
+    { name: 'outer > broken', status: 'failed', message: 'wanted 3' },
+    { name: 'outer', status: 'failed' },
+    { name: 'later', status: 'skipped' },
+    { name: 'someday', status: 'skipped' },
+    { name: 'test 4', status: 'passed' },
+  ])
+})
