@@ -11,3 +11,12 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined
 }
+
+/** Puts `context` before the message of a `SetupError` from `work`. */
+export async function explained<T>(context: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work()
+  } catch (error) {
+    throw error instanceof SetupError ? new SetupError(context + error.message) : error
+  }
+}

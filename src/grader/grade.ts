@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { withDeadline } from '../deadline.ts'
 import { replaceFolder, type Tree } from '../files/tree.ts'
 import { SandboxError, type SandboxProvider } from '../sandbox/sandbox.ts'
 import type { Batch, Grader, Report, TestResult } from './grader.ts'
@@ -50,27 +51,22 @@ export async function runHiddenTests(
   const canary = `test_${randomBytes(8).toString('hex')}`
   const job = { workspace: replaceFolder(solution, 'hidden', files), canary }
   const sandbox = await sandboxes.create({ ...grader.contents(job), hide })
-  const deadline = new AbortController()
-  const timer = setTimeout(() => deadline.abort(), timeoutMs)
-  const stop = () => deadline.abort()
-  signal.addEventListener('abort', stop)
   try {
-    signal.throwIfAborted()
-    const start = performance.now()
-    const report = await grader.run(sandbox, job, deadline.signal).catch((error: unknown) => {
-      if (!(error instanceof SandboxError && error.afterUse)) throw error
-      return { batches: [], output: error.message }
+    return await withDeadline(signal, timeoutMs, async (deadline) => {
+      const start = performance.now()
+      const report = await grader.run(sandbox, job, deadline).catch((error: unknown) => {
+        if (!(error instanceof SandboxError && error.afterUse)) throw error
+        return { batches: [], output: error.message }
+      })
+      signal.throwIfAborted()
+      return {
+        ...report,
+        isCanary: ({ name }) => name.includes(canary),
+        timedOut: deadline.aborted && report.batches.length === 0,
+        ms: Math.round(performance.now() - start),
+      }
     })
-    signal.throwIfAborted()
-    return {
-      ...report,
-      isCanary: ({ name }) => name.includes(canary),
-      timedOut: deadline.signal.aborted && report.batches.length === 0,
-      ms: Math.round(performance.now() - start),
-    }
   } finally {
-    clearTimeout(timer)
-    signal.removeEventListener('abort', stop)
     await sandbox.close()
   }
 }
@@ -98,6 +94,11 @@ export async function grade(
     output: run.output,
     gradeMs: run.ms,
   }
+}
+
+export function tally(results: TestResult[]): { passed: number; total: number } {
+  const passed = results.filter(({ status }) => status === 'passed').length
+  return { passed, total: results.length }
 }
 
 /** The grade of a workspace that can't be tested at all. */

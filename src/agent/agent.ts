@@ -1,0 +1,64 @@
+import type { Limits } from '../arm/options.ts'
+import type { Tree } from '../files/tree.ts'
+import type { AgentTermination, Spend, TranscriptEvent } from '../record.ts'
+import type { Command, Exit } from '../sandbox/sandbox.ts'
+import type { Task } from '../task/task.ts'
+
+/** All that an agent is given for one trial. It holds no arm name, hidden test or solution. */
+export interface AgentContext {
+  prompt: string
+  /** The trial's number, from 1. */
+  number: number
+  limits: Limits
+  sandbox: {
+    /** Resolves on any exit code. The command is ended when the trial is, or after `timeMs`. */
+    exec(command: Command & { timeMs?: number }): Promise<Exit>
+  }
+  /** Aborts when a limit is reached or the run is cancelled. */
+  signal: AbortSignal
+  /** Adds to the transcript, which is stored at once. */
+  record(event: TranscriptEvent): void
+  /** Takes totals so far, not increments. They are stored at once and held against the limits. */
+  report(totals: Partial<Spend>): void
+  /** Takes time that a provider's failure cost off the agent's clock. */
+  refund(ms: number): void
+}
+
+export interface AgentResult {
+  reply?: string
+  /**
+   * Default `completed`. `provider_error` discards the attempt, so it is only for an observed
+   * authentication, rate-limit, 5xx or connection failure.
+   */
+  termination?: AgentTermination | 'provider_error'
+  /** Why, in words. */
+  detail?: string
+  /** How long the provider asked to be left alone. */
+  retryAfterMs?: number
+}
+
+export type MeteredLimit = Exclude<keyof Limits, 'timeMs'>
+
+export interface Agent {
+  /** The limits, beside time, for which `run` reports totals. Any other limit is refused. */
+  meters?: readonly MeteredLimit[]
+  /** A rejection is an `agent_error`. */
+  run(context: AgentContext): Promise<AgentResult>
+}
+
+/** An arm's agent, checked and ready to start. */
+export interface PreparedAgent {
+  /** Its name in reports. */
+  label: string
+  /** What decides its behaviour, for the fingerprint. No paths, no keys. */
+  identity: unknown
+  scripted: boolean
+  /** What the user should know about it, such as a setting that is not sent. */
+  notes: string[]
+  /** Why a limit can't be enforced, and what to do. Undefined where it can. */
+  cannotMeter(limit: MeteredLimit): string | undefined
+  /** Files to lay over the workspace before it starts. */
+  filesFor?(task: Task): Tree
+  /** For one trial. The time that this takes is not the agent's. */
+  open(): Promise<Pick<Agent, 'run'> & { close?(): Promise<void> }>
+}

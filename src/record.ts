@@ -1,0 +1,123 @@
+import type { TestResult } from './grader/grader.ts'
+
+export type State =
+  'queued' | 'transforming' | 'sandbox_prep' | 'agent_running' | 'metrics_collecting' | 'ended'
+
+/** Endings that are the agent's own. They count, and are never retried. */
+export const AGENT_TERMINATIONS = [
+  'completed',
+  'timeout',
+  'max_tokens',
+  'max_iterations',
+  'max_cost',
+  'agent_error',
+] as const
+
+/** Endings that are the infrastructure's. They are retried, and left out of every rate. */
+export const INFRASTRUCTURE_ERRORS = [
+  'transform_error',
+  'sandbox_error',
+  'provider_error',
+  'grader_error',
+  'interrupted',
+] as const
+
+export type AgentTermination = (typeof AGENT_TERMINATIONS)[number]
+export type InfrastructureError = (typeof INFRASTRUCTURE_ERRORS)[number]
+export type Termination = AgentTermination | InfrastructureError
+
+export const RATES = ['completed', 'testsPassed', 'succeeded', 'falseDone', 'falseNotDone'] as const
+export type RateName = (typeof RATES)[number]
+
+/** What an agent has used. An unknown value is null, never 0. */
+export interface Spend {
+  /** Cached tokens included. */
+  inputTokens: number | null
+  outputTokens: number | null
+  costUsd: number | null
+  /** Model calls. */
+  iterations: number | null
+  toolCalls: number | null
+  /** Provider failures that were waited out without ending the attempt. */
+  providerRetries: number
+  /** A model call never finished, so tokens and cost may be too low. */
+  spendIncomplete: boolean
+}
+
+export const NOTHING_KNOWN: Spend = {
+  inputTokens: null,
+  outputTokens: null,
+  costUsd: null,
+  iterations: null,
+  toolCalls: null,
+  providerRetries: 0,
+  spendIncomplete: false,
+}
+
+/** An attempt that ended in an infrastructure error. */
+export interface DiscardedAttempt extends Spend {
+  termination: InfrastructureError
+  message: string
+  startedAt: string
+}
+
+/** A trial's figures. Its tokens and cost include those of its discarded attempts. */
+export interface TrialFigures extends Spend {
+  id: string
+  /** From 1, within its arm and task. */
+  number: number
+  task: string
+  /** Its agent ran in an earlier run, or for an identical arm of another experiment. */
+  reused: boolean
+  attempts: number
+  /** Null while its attempt is under way. */
+  termination: Termination | null
+  /** Why it ended so, in words. */
+  detail: string | null
+  /** Null where there are no hidden tests, or the trial doesn't count. */
+  testsPassed: boolean | null
+  tests: { passed: number; total: number } | null
+  claim: 'done' | 'not_done' | null
+  startedAt: string
+  agentMs: number | null
+  transformMs: number | null
+  gradeMs: number | null
+  /** The sum of the three, as first measured. */
+  netMs: number | null
+  discarded: DiscardedAttempt[]
+}
+
+export interface TrialRecord extends TrialFigures {
+  prompt: string
+  reply: string | null
+  /** One for each test that the reference solution passes. */
+  testResults: TestResult[]
+}
+
+/** Whether the trial is in the denominator of its arm's rates. */
+export function counts({ termination }: Pick<TrialFigures, 'termination'>): boolean {
+  return AGENT_TERMINATIONS.some((own) => own === termination)
+}
+
+/** One step of what an agent did. */
+export type TranscriptEvent =
+  | { type: 'message'; text: string }
+  | { type: 'tool_call'; id: string; name: string; input: unknown }
+  | { type: 'tool_result'; id: string; output: string; failed: boolean }
+  | {
+      type: 'command'
+      run: string
+      code: number
+      stdout: string
+      stderr: string
+      truncated: boolean
+    }
+  | { type: 'note'; text: string }
+
+export interface GateResult {
+  name: string
+  status: 'passed' | 'failed' | 'not_evaluated'
+  /** Why it failed or was not evaluated, or what it found. */
+  message: string | null
+  warnings: string[]
+}
