@@ -1,0 +1,138 @@
+import { messageOf, SetupError } from '../errors.ts'
+import { diffTrees } from '../files/diff.ts'
+import { type Tree, TreeError } from '../files/tree.ts'
+import { type Grade, grade, ungradable } from '../grader/grade.ts'
+import type { InfrastructureError, State } from '../record.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import { AttemptLog, type Failure, type Outcome, storedWorkspace } from '../store/attempts.ts'
+import type { Database, Step } from '../store/tables.ts'
+import type { PlannedTrial } from './plan.ts'
+import { type AgentEnd, supervise } from './supervise.ts'
+
+export interface AttemptContext {
+  db: Database
+  runId: number
+  signal: AbortSignal
+  onState(state: State): void
+}
+
+export interface AttemptFailure extends Failure {
+  retryAfterMs?: number
+  /** Another attempt would fail alike, until the user fixes something. */
+  hopeless?: boolean
+}
+
+export interface AttemptResult {
+  /** Where this attempt ran the agent to an ending of its own. */
+  outcome?: Outcome
+  grade?: Grade
+  failure?: AttemptFailure
+}
+
+/** One try at a trial, from `step` on. Rejects only when the store fails. */
+export async function attempt(
+  trial: PlannedTrial,
+  step: Step,
+  { db, runId, signal, onState }: AttemptContext,
+): Promise<AttemptResult> {
+  const { grading } = trial.cell
+  const log = await AttemptLog.begin(db, runId, trial.id, step)
+  const enter = (state: State) => {
+    onState(state)
+    return log.enter(state)
+  }
+  const blame = (termination: InfrastructureError, error: unknown): AttemptFailure =>
+    signal.aborted
+      ? { termination: 'interrupted', message: 'The run was cancelled.' }
+      : { termination, message: messageOf(error), hopeless: error instanceof SetupError }
+  const fail = async (failure: AttemptFailure, outcome?: Outcome) => {
+    await log.fail(failure)
+    return { failure, outcome }
+  }
+
+  async function runAgent(): Promise<Outcome | AttemptFailure> {
+    const { arm, cell } = trial
+    let agent: Awaited<ReturnType<typeof arm.agent.open>> | undefined
+    let sandbox: Sandbox | undefined
+    let started = false
+    try {
+      await enter('sandbox_prep')
+      agent = await arm.agent.open()
+      const hide = arm.cells.map(({ task }) => task.folder)
+      sandbox = await arm.sandboxes.create({ workspace: cell.workspace, hide })
+      await enter('agent_running')
+      started = true
+      const { termination, ...end } = await supervise(agent, sandbox, trial, log, signal)
+      if (termination === 'provider_error') {
+        const message = end.detail ?? 'The provider failed.'
+        return { termination, message, retryAfterMs: end.retryAfterMs }
+      }
+      const [outcome] = await Promise.all([
+        collect(sandbox, cell.workspace, { ...end, termination }),
+        enter('metrics_collecting').catch(() => {}),
+      ])
+      // Before the clean-up, which can be slow: until this is stored, a kill loses the trial.
+      await log.saveOutcome(outcome, !grading).catch(storeFailure)
+      return outcome
+    } catch (error) {
+      if (error instanceof StoreFailure) throw error
+      return blame(
+        started && error instanceof SetupError ? 'provider_error' : 'sandbox_error',
+        error,
+      )
+    } finally {
+      await Promise.all([sandbox?.close(), agent?.close?.()])
+    }
+  }
+
+  let outcome: Outcome | undefined
+  if (step === 'agent') {
+    const result = await runAgent()
+    if (!('agentMs' in result)) return fail(result)
+    outcome = result
+  } else {
+    await enter('metrics_collecting')
+  }
+  if (!grading) return { outcome }
+
+  const workspace = outcome ? outcome.workspace : await storedWorkspace(db, trial.id)
+  let graded: Grade
+  try {
+    graded = workspace
+      ? await grade(grading.tests, grading.expectation, workspace, signal)
+      : ungradable(grading.expectation, 'The agent left no workspace that could be tested.')
+  } catch (error) {
+    return fail(blame('grader_error', error), outcome)
+  }
+  await log.saveGrade(grading.fingerprint, graded)
+  return { outcome, grade: graded }
+}
+
+/** It must stop the run: retrying would pay for the agent again, and lose it again. */
+class StoreFailure extends Error {}
+
+function storeFailure(error: unknown): never {
+  throw new StoreFailure(messageOf(error))
+}
+
+async function collect(
+  sandbox: Sandbox,
+  starter: Tree,
+  end: AgentEnd & Pick<Outcome, 'termination'>,
+): Promise<Outcome> {
+  const { termination, agentMs, reply = null, detail = null } = end
+  try {
+    const workspace = await sandbox.copyOut()
+    return { termination, detail, agentMs, reply, workspace, diff: diffTrees(starter, workspace) }
+  } catch (error) {
+    if (!(error instanceof TreeError)) throw error
+    return {
+      termination: termination === 'completed' ? 'agent_error' : termination,
+      detail: `The workspace could not be kept: ${error.message}.`,
+      agentMs,
+      reply,
+      workspace: null,
+      diff: null,
+    }
+  }
+}

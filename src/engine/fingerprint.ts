@@ -1,0 +1,56 @@
+import type { PreparedAgent } from '../agent/agent.ts'
+import type { ArmSettings } from '../arm/schema.ts'
+import { hashTree, type Tree } from '../files/tree.ts'
+import type { Expectation } from '../grader/grade.ts'
+import { hashData } from '../hash.ts'
+import type { SandboxProvider } from '../sandbox/sandbox.ts'
+import type { Grading, Task } from '../task/task.ts'
+
+// None of these covers a path, a time, a key, `n` or the name of an arm.
+
+/** Raise it when a grader could give another result for the same files. */
+const GRADER_REVISION = 1
+
+/**
+ * What the agent meets. A new one means new trials. Of a prompt that varies by trial it covers
+ * the first; the store holds each trial to its own prompt as well.
+ */
+export function runFingerprint(
+  arm: { agent: PreparedAgent; sandboxes: SandboxProvider; settings: ArmSettings },
+  workspace: Tree,
+  firstPrompt: string,
+): string {
+  const { agent, limits } = arm.settings
+  return hashData({
+    prompt: firstPrompt,
+    workspace: hashTree(workspace),
+    agent: arm.agent.identity,
+    limits,
+    // A price decides nothing but where a cost limit falls.
+    price: limits.costUsd && agent.kind === 'builtin' ? agent.price : undefined,
+    sandbox: arm.sandboxes.identity,
+  })
+}
+
+/** What judges the result. A new one means only regrading. */
+export function gradeFingerprint(grading: Grading, { tests, canary }: Expectation): string {
+  return hashData({ ...gradingIdentity(grading), tests, canary })
+}
+
+/** What the check of a task rests on. */
+export function calibrationFingerprint(
+  task: Task,
+  grading: Grading,
+  sandboxes: SandboxProvider,
+): string {
+  return hashData({
+    ...gradingIdentity(grading),
+    starter: hashTree(task.starter),
+    solution: task.solution && hashTree(task.solution),
+    sandbox: sandboxes.identity,
+  })
+}
+
+function gradingIdentity({ grader, hidden, timeoutMs }: Grading) {
+  return { revision: GRADER_REVISION, grader, hidden: hashTree(hidden), timeoutMs }
+}

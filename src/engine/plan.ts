@@ -1,0 +1,139 @@
+import { randomInt } from 'node:crypto'
+import { hashData } from '../hash.ts'
+import type { GateResult } from '../record.ts'
+import {
+  type ArmDescription,
+  addArm,
+  addCell,
+  addExperiment,
+  lastSeed,
+  unfinished,
+} from '../store/runs.ts'
+import { type EnrolledTrial, enrol, newSample, type Sample, samplesOf } from '../store/samples.ts'
+import type { Database } from '../store/tables.ts'
+import { runFingerprint } from './fingerprint.ts'
+import { inBlocks } from './order.ts'
+import type { Cell, PreparedArm } from './prepare.ts'
+import { chooseSamples } from './reuse.ts'
+import type { Settings } from './settings.ts'
+
+export interface ExperimentOutline {
+  name: string
+  file: string
+  /** Its arms that this run leaves out. */
+  absentArms: string[]
+  gates: string[]
+}
+
+/** An arm, with its prompt function's results by task and trial where it has one. */
+export type PromptedArm = PreparedArm & { prompts?: string[][] }
+
+export interface PlannedTrial extends EnrolledTrial {
+  arm: PreparedArm
+  cell: Cell
+}
+
+export interface Plan {
+  id: number
+  name: string
+  seed: number
+  gates: GateResult[]
+  armIds: Map<string, number>
+  /** All of them, finished or not, in the order in which they run. */
+  trials: PlannedTrial[]
+}
+
+/** Decides which trials are reused and which are to run, and stores that. Run in a transaction. */
+export async function planExperiment(
+  db: Database,
+  runId: number,
+  settings: Pick<Settings, 'reuse' | 'seed'>,
+  outline: ExperimentOutline,
+  arms: PromptedArm[],
+): Promise<Plan> {
+  const { name, file, absentArms } = outline
+  const cells = arms.flatMap(claimantsOf)
+  const plan = hashData([
+    file,
+    name,
+    cells.map(({ arm, task, fingerprint, prompts }) => [arm, task, fingerprint, prompts.length]),
+  ])
+  const earlier = settings.reuse === 'never' ? undefined : await unfinished(db, plan, runId)
+  const samples = new Map<string, Sample[]>()
+  for (const fingerprint of new Set(cells.map((cell) => cell.fingerprint))) {
+    samples.set(fingerprint, await samplesOf(db, fingerprint, outline))
+  }
+  const chosen = chooseSamples(cells, settings.reuse, { unfinished: earlier, samples, absentArms })
+  // Reused trials were put in order by the earlier seed, which is then the one to print.
+  const inherited = chosen.size > 0 ? await lastSeed(db, outline) : undefined
+  const seed = settings.seed ?? earlier?.seed ?? inherited ?? randomInt(1_000_000)
+
+  const gates = outline.gates.map(
+    (gate): GateResult => ({ name: gate, status: 'not_evaluated', message: null, warnings: [] }),
+  )
+  const id = await addExperiment(db, { run_id: runId, file, name, seed, plan }, gates)
+  const armIds = new Map<string, number>()
+  const trials: PlannedTrial[] = []
+  for (const arm of arms) {
+    const armId = await addArm(db, id, arm.name, describe(arm))
+    armIds.set(arm.name, armId)
+    for (const claimant of cells.filter((cell) => cell.arm === arm.name)) {
+      const { cell, task, prompts } = claimant
+      const sampleId = chosen.get(claimant) ?? (await newSample(db, claimant.fingerprint))
+      const gradeFingerprint = cell.grading?.fingerprint ?? null
+      const cellId = await addCell(db, {
+        arm_id: armId,
+        task,
+        n: prompts.length,
+        sample_id: sampleId,
+        grade_fingerprint: gradeFingerprint,
+      })
+      const enrolment = { cellId, sampleId, gradeFingerprint, spec: cell.spec, prompts }
+      for (const trial of await enrol(db, enrolment)) trials.push({ ...trial, arm, cell })
+    }
+  }
+  const ordered = inBlocks(trials, seed, ({ arm, cell, number }) => ({
+    arm: arm.name,
+    task: cell.task.name,
+    number,
+  }))
+  return { id, name, seed, gates, armIds, trials: ordered }
+}
+
+function claimantsOf(arm: PromptedArm) {
+  const { prompt, n } = arm.settings
+  return arm.cells.map((cell, index) => {
+    const fixed = typeof prompt === 'string' ? prompt : cell.spec
+    const prompts = arm.prompts?.[index] ?? Array<string>(n).fill(fixed ?? '')
+    return {
+      cell,
+      prompts,
+      arm: arm.name,
+      task: cell.task.name,
+      fingerprint: runFingerprint(arm, cell.workspace, prompts[0] ?? ''),
+      opaque: isOpaque(arm),
+    }
+  })
+}
+
+function isOpaque({ settings, sandboxes }: PreparedArm): boolean {
+  return settings.agent.kind === 'command' && !sandboxes.isolated
+}
+
+function describe(arm: PreparedArm): ArmDescription {
+  const { agent, sandboxes, settings } = arm
+  const unseen = "A command on the host may depend on anything, so its trials aren't reused."
+  return {
+    agent: agent.label,
+    sandbox: sandboxes.name,
+    isolated: sandboxes.isolated,
+    scripted: agent.scripted,
+    notes: [...agent.notes, ...(isOpaque(arm) ? [unseen] : [])],
+    settings: {
+      ...settings,
+      // The URL as given may hold a password. The identity has it without.
+      agent: { ...settings.agent, baseUrl: undefined },
+      resolved: { agent: agent.identity, sandbox: sandboxes.identity },
+    },
+  }
+}

@@ -1,0 +1,101 @@
+import type { DeclaredArm } from '../arm/options.ts'
+import { messageOf, SetupError } from '../errors.ts'
+import { endAbandonedAttempts } from '../store/attempts.ts'
+import { readLatestRun } from '../store/read.ts'
+import { beginRun, endRun } from '../store/runs.ts'
+import { openSqlite } from '../store/sqlite.ts'
+import type { Store } from '../store/tables.ts'
+import { type RunSummary, summarizeRun } from '../summary/summary.ts'
+import { Experiment } from './experiment.ts'
+import { type ExperimentOutline, planExperiment } from './plan.ts'
+import { type PreparedArm, Preparer } from './prepare.ts'
+import type { Progress } from './progress.ts'
+import type { Settings } from './settings.ts'
+
+export interface DeclaredExperiment extends ExperimentOutline {
+  arms: (DeclaredArm & { prompts?: string[][] })[]
+}
+
+export interface RunOptions {
+  storeFile: string
+  signal: AbortSignal
+  onProgress(progress: Progress): void
+}
+
+/** One pass over some experiments, on one store. Its caller makes one call at a time. */
+export class Run {
+  readonly #options: RunOptions
+  readonly #preparers = new Map<Settings, Preparer>()
+  readonly #experiments: Experiment[] = []
+  #store: Store | undefined
+  #id: number | undefined
+
+  constructor(options: RunOptions) {
+    this.#options = options
+  }
+
+  /** Spends no money. Rejects with a `SetupError` if any of these arms could not run. */
+  check(settings: Settings, arms: DeclaredArm[]): Promise<PreparedArm[]> {
+    const { signal, onProgress } = this.#options
+    const preparer =
+      this.#preparers.get(settings) ??
+      new Preparer({
+        settings,
+        signal,
+        db: () => this.#open(),
+        onCalibrate: (task) => onProgress({ type: 'calibrating', task }),
+      })
+    this.#preparers.set(settings, preparer)
+    return preparer.prepare(arms)
+  }
+
+  async plan(settings: Settings, declared: DeclaredExperiment): Promise<Experiment> {
+    const prepared = await this.check(settings, declared.arms)
+    const arms = prepared.map((arm, index) => ({ ...arm, prompts: declared.arms[index]?.prompts }))
+    const db = await this.#open()
+    // Not before, so that a run which its checks stopped never becomes the latest one.
+    this.#id ??= await beginRun(db)
+    const runId = this.#id
+    const plan = await db
+      .transaction()
+      .execute((transaction) => planExperiment(transaction, runId, settings, declared, arms))
+    const { signal, onProgress } = this.#options
+    const experiment = new Experiment(plan, { db, runId, signal, onProgress })
+    this.#experiments.push(experiment)
+    return experiment
+  }
+
+  /** `reachedAll` says that every experiment which was meant to run was planned. */
+  async end(reachedAll: boolean): Promise<RunSummary | undefined> {
+    const store = this.#store
+    try {
+      if (!store || this.#id === undefined) return undefined
+      const complete = reachedAll && this.#experiments.every((experiment) => experiment.complete)
+      await endRun(store.db, this.#id, complete)
+      const run = await readLatestRun(store.db)
+      return run && summarizeRun(run)
+    } finally {
+      await store?.close()
+    }
+  }
+
+  async #open(): Promise<Store['db']> {
+    if (this.#store) return this.#store.db
+    const { storeFile } = this.#options
+    const store = await openSqlite(storeFile)
+    try {
+      if (!(await store.claim())) {
+        throw new SetupError(
+          `Another run is using ${storeFile}. Wait for it to end, or set TRIALS_STORE to another folder.`,
+        )
+      }
+      await endAbandonedAttempts(store.db)
+    } catch (error) {
+      await store.close()
+      if (error instanceof SetupError) throw error
+      throw new SetupError(`The store ${storeFile} can't be written to: ${messageOf(error)}.`)
+    }
+    this.#store = store
+    return store.db
+  }
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod'
+import type { SandboxName } from '../arm/options.ts'
+import { sandboxSchema } from '../arm/schema.ts'
+import { SetupError } from '../errors.ts'
+import { check, strict, unsupported } from '../input/check.ts'
+import { storeFile } from '../store/location.ts'
+
+export type Reuse = 'always' | 'resume' | 'never'
+
+/** Each has a variable, such as `TRIALS_SANDBOX`, that wins over it. */
+export interface TrialsOptions {
+  /** Default `auto`, which never picks `host`. */
+  sandbox?: SandboxName
+  /** Default `always`, or `resume` when `CI` is set. */
+  reuse?: Reuse
+  /** Decides the order of trials. Default: random, stored and printed. */
+  seed?: number
+  /** A folder, or a `.db` file, from the project root. Default `.trials`. */
+  store?: string
+  /** Trials run one at a time. */
+  concurrency?: 1
+}
+
+export interface Settings {
+  root: string
+  env: NodeJS.ProcessEnv
+  sandbox: SandboxName
+  reuse: Reuse
+  seed: number | undefined
+  storeFile: string
+}
+
+const shape = {
+  sandbox: sandboxSchema.optional(),
+  reuse: z.enum(['always', 'resume', 'never']).optional(),
+  seed: z.int().optional(),
+  store: z.string().min(1).optional(),
+  concurrency: z.literal(1, 'This version runs one trial at a time. Remove it.').optional(),
+}
+
+export function resolveSettings(root: string, options: unknown, env: NodeJS.ProcessEnv): Settings {
+  const given = check(strict(shape, unsupported('budgetUsd')), options, () => 'trials()')
+  if (env.TRIALS_BUDGET_USD) {
+    throw new SetupError(
+      "TRIALS_BUDGET_USD is set, but this version can't enforce a budget. Unset it, and cap each trial with limits: { costUsd }.",
+    )
+  }
+  function setting<Key extends keyof typeof shape>(key: Key): (typeof given)[Key] {
+    const name = `TRIALS_${key.toUpperCase()}`
+    const text = env[name]?.trim()
+    if (!text) return given[key]
+    const value = key !== 'store' && /^-?\d+$/.test(text) ? Number(text) : text
+    return check(shape[key], value, () => name) as (typeof given)[Key]
+  }
+  setting('concurrency')
+  const inCi = !['', '0', 'false'].includes(env.CI?.toLowerCase() ?? '')
+  return {
+    root,
+    env,
+    sandbox: setting('sandbox') ?? 'auto',
+    reuse: setting('reuse') ?? (inCi ? 'resume' : 'always'),
+    seed: setting('seed'),
+    storeFile: storeFile(root, setting('store')),
+  }
+}

@@ -1,0 +1,42 @@
+import { type Entry, type Listing, listing, type Tree } from '../files/tree.ts'
+import { hashBytes } from '../hash.ts'
+import type { Database } from './tables.ts'
+
+/** Stores bytes once, however many trials hold them, and gives their hash. */
+export async function putBlob(
+  db: Database,
+  content: string | Buffer,
+  hash = hashBytes(content),
+): Promise<string> {
+  const known = await db.selectFrom('blobs').select('hash').where('hash', '=', hash).execute()
+  if (known.length === 0) {
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content
+    await db.insertInto('blobs').values({ hash, bytes }).execute()
+  }
+  return hash
+}
+
+export async function getBlob(db: Database, hash: string): Promise<Buffer> {
+  const query = db.selectFrom('blobs').select('bytes').where('hash', '=', hash)
+  // libsql gives an ArrayBuffer.
+  return Buffer.from((await query.executeTakeFirstOrThrow()).bytes)
+}
+
+export async function putTree(db: Database, tree: Tree): Promise<string> {
+  for (const entry of tree.values()) {
+    if (entry.type === 'file') await putBlob(db, entry.bytes, entry.hash)
+  }
+  return putBlob(db, JSON.stringify([...tree].map(([path, entry]) => [path, listing(entry)])))
+}
+
+export async function getTree(db: Database, hash: string): Promise<Tree> {
+  const tree = new Map<string, Entry>()
+  const listed = JSON.parse((await getBlob(db, hash)).toString()) as [string, Listing][]
+  for (const [path, entry] of listed) {
+    tree.set(
+      path,
+      entry.type === 'file' ? { ...entry, bytes: await getBlob(db, entry.hash) } : entry,
+    )
+  }
+  return tree
+}

@@ -1,0 +1,90 @@
+import type { Selectable } from 'kysely'
+import { type DiscardedAttempt, NOTHING_KNOWN, type Spend, type TrialFigures } from '../record.ts'
+import type { Tables } from './tables.ts'
+
+/** All that is stored of one trial, as one cell sees it. */
+export interface TrialRows {
+  trial: Selectable<Tables['trials']> & { reused: number }
+  cell: Selectable<Tables['cells']>
+  /** Oldest first, and at least one. */
+  attempts: Selectable<Tables['attempts']>[]
+  outcome: Selectable<Tables['outcomes']> | undefined
+  /** Oldest first. */
+  grades: Selectable<Tables['grades']>[]
+}
+
+export function currentGrade({ grades, cell }: TrialRows) {
+  return grades.find(({ fingerprint }) => fingerprint === cell.grade_fingerprint)
+}
+
+/** The attempt that ran the trial's agent, or else the last that tried to. */
+export function mainAttempt({ attempts, outcome }: TrialRows) {
+  const paid = attempts.find(({ id }) => id === outcome?.attempt_id)
+  return paid ?? (attempts.at(-1) as TrialRows['attempts'][number])
+}
+
+export function figuresOf(rows: TrialRows): TrialFigures {
+  const { trial, cell, attempts, outcome, grades } = rows
+  const grade = currentGrade(rows)
+  const counted = outcome && (grade || cell.grade_fingerprint === null) ? outcome : undefined
+  const discarded = attempts.flatMap(discardedAttempt)
+  const gradeMs = counted && grade ? (grades[0]?.grade_ms ?? null) : null
+  return {
+    id: trial.uuid,
+    number: trial.number,
+    task: cell.task,
+    reused: trial.reused === 1,
+    // Grading again for changed tests is no new try at the trial.
+    attempts: attempts.filter(({ step, error }) => step !== 'regrade' || error).length,
+    ...(counted
+      ? { termination: counted.termination, detail: JSON.parse(counted.detail) as string | null }
+      : uncounted(rows)),
+    testsPassed: grade ? grade.passed === grade.total : null,
+    tests: grade ? { passed: grade.passed, total: grade.total } : null,
+    claim: null,
+    startedAt: mainAttempt(rows).started_at,
+    agentMs: outcome?.agent_ms ?? null,
+    transformMs: outcome ? 0 : null,
+    gradeMs,
+    netMs: counted ? counted.agent_ms + (gradeMs ?? 0) : null,
+    ...spendOf(rows),
+    discarded,
+  }
+}
+
+function uncounted({ attempts }: TrialRows): Pick<TrialFigures, 'termination' | 'detail'> {
+  const last = attempts.at(-1)
+  if (!last?.ended_at) return { termination: null, detail: null }
+  const [failed] = discardedAttempt(last)
+  if (failed) return { termination: failed.termination, detail: failed.message }
+  return { termination: 'interrupted', detail: 'The run ended before it was graded again.' }
+}
+
+function parseSpend({ spend }: { spend: string | null }): Spend {
+  return spend === null ? NOTHING_KNOWN : (JSON.parse(spend) as Spend)
+}
+
+function discardedAttempt(attempt: TrialRows['attempts'][number]): DiscardedAttempt[] {
+  if (!attempt.error) return []
+  const message = JSON.parse(attempt.message ?? '""') as string
+  return [
+    { termination: attempt.error, message, startedAt: attempt.started_at, ...parseSpend(attempt) },
+  ]
+}
+
+function spendOf(rows: TrialRows): Spend {
+  const main = parseSpend(mainAttempt(rows))
+  const all = rows.attempts.map(parseSpend)
+  const total = (field: 'inputTokens' | 'outputTokens' | 'costUsd') => {
+    const known = all.flatMap((spend) => spend[field] ?? [])
+    return known.length === 0 ? null : known.reduce((a, b) => a + b)
+  }
+  return {
+    ...main,
+    inputTokens: total('inputTokens'),
+    outputTokens: total('outputTokens'),
+    costUsd: total('costUsd'),
+    providerRetries: all.reduce((sum, spend) => sum + spend.providerRetries, 0),
+    spendIncomplete: all.some((spend) => spend.spendIncomplete),
+  }
+}

@@ -1,0 +1,138 @@
+import type { ColumnDefinitionBuilder } from 'kysely'
+import { SetupError } from '../errors.ts'
+import type { Database } from './tables.ts'
+
+const required = (column: ColumnDefinitionBuilder) => column.notNull()
+const key = (column: ColumnDefinitionBuilder) => column.primaryKey()
+const to = (table: string) => (column: ColumnDefinitionBuilder) =>
+  column.notNull().references(`${table}.id`)
+
+async function createTables(db: Database): Promise<void> {
+  const table = (name: string) => db.schema.createTable(name)
+  const numbered = (name: string) => table(name).addColumn('id', 'integer', key)
+  const tables = [
+    table('format').addColumn('version', 'integer', key),
+    numbered('runs')
+      .addColumn('uuid', 'text', required)
+      .addColumn('started_at', 'text', required)
+      .addColumn('ended_at', 'text')
+      .addColumn('complete', 'integer', required),
+    numbered('experiments')
+      .addColumn('run_id', 'integer', to('runs'))
+      .addColumn('file', 'text', required)
+      .addColumn('name', 'text', required)
+      .addColumn('seed', 'bigint', required)
+      .addColumn('plan', 'text', required)
+      .addColumn('gates', 'text', required),
+    numbered('arms')
+      .addColumn('experiment_id', 'integer', to('experiments'))
+      .addColumn('name', 'text', required)
+      .addColumn('description', 'text', required),
+    numbered('samples').addColumn('fingerprint', 'text', required),
+    numbered('cells')
+      .addColumn('arm_id', 'integer', to('arms'))
+      .addColumn('task', 'text', required)
+      .addColumn('n', 'integer', required)
+      .addColumn('sample_id', 'integer', to('samples'))
+      .addColumn('grade_fingerprint', 'text'),
+    numbered('trials')
+      .addColumn('uuid', 'text', required)
+      .addColumn('sample_id', 'integer', to('samples'))
+      .addColumn('number', 'integer', required)
+      .addColumn('spec', 'text')
+      .addColumn('prompt', 'text', required)
+      .addUniqueConstraint('trials_once', ['sample_id', 'number', 'prompt']),
+    table('cell_trials')
+      .addColumn('cell_id', 'integer', to('cells'))
+      .addColumn('trial_id', 'integer', to('trials'))
+      .addColumn('reused', 'integer', required)
+      .addPrimaryKeyConstraint('cell_trials_key', ['cell_id', 'trial_id']),
+    numbered('attempts')
+      .addColumn('trial_id', 'integer', to('trials'))
+      .addColumn('run_id', 'integer', to('runs'))
+      .addColumn('step', 'text', required)
+      .addColumn('started_at', 'text', required)
+      .addColumn('ended_at', 'text')
+      .addColumn('error', 'text')
+      .addColumn('message', 'text')
+      .addColumn('spend', 'text'),
+    numbered('state_changes')
+      .addColumn('attempt_id', 'integer', to('attempts'))
+      .addColumn('state', 'text', required)
+      .addColumn('at', 'text', required),
+    numbered('transcript_events')
+      .addColumn('attempt_id', 'integer', to('attempts'))
+      .addColumn('event', 'text', required),
+    table('outcomes')
+      .addColumn('trial_id', 'integer', (column) => to('trials')(column).primaryKey())
+      .addColumn('attempt_id', 'integer', to('attempts'))
+      .addColumn('termination', 'text', required)
+      .addColumn('detail', 'text', required)
+      .addColumn('agent_ms', 'integer', required)
+      .addColumn('reply', 'text')
+      .addColumn('diff', 'text')
+      .addColumn('workspace', 'text'),
+    table('grades')
+      .addColumn('trial_id', 'integer', to('trials'))
+      .addColumn('fingerprint', 'text', required)
+      .addColumn('attempt_id', 'integer', to('attempts'))
+      .addColumn('passed', 'integer', required)
+      .addColumn('total', 'integer', required)
+      .addColumn('grade_ms', 'integer', required)
+      .addColumn('details', 'text', required)
+      .addPrimaryKeyConstraint('grades_key', ['trial_id', 'fingerprint']),
+    table('calibrations')
+      .addColumn('fingerprint', 'text', key)
+      .addColumn('expectation', 'text', required),
+    table('blobs').addColumn('hash', 'text', key).addColumn('bytes', 'blob', required),
+  ]
+  for (const statement of tables) await statement.execute()
+
+  const lookups = [
+    ['experiments', 'run_id'],
+    ['experiments', 'plan'],
+    ['arms', 'experiment_id'],
+    ['samples', 'fingerprint'],
+    ['cells', 'arm_id'],
+    ['cells', 'sample_id'],
+    ['attempts', 'trial_id'],
+    ['attempts', 'ended_at'],
+    ['state_changes', 'attempt_id'],
+    ['transcript_events', 'attempt_id'],
+  ] as const
+  for (const [name, column] of lookups) {
+    await db.schema.createIndex(`${name}_by_${column}`).on(name).column(column).execute()
+  }
+}
+
+/** Format version n is the result of the first n. A released one is never edited. */
+const MIGRATIONS = [createTables]
+
+export async function migrate(db: Database, shown: string): Promise<void> {
+  const version = await versionOf(db, shown)
+  if (version > MIGRATIONS.length) {
+    throw new SetupError(
+      `${shown} has format version ${version}, and this vitest-trials reads up to ${MIGRATIONS.length}. Upgrade vitest-trials.`,
+    )
+  }
+  for (const [index, migration] of MIGRATIONS.entries()) {
+    if (index < version) continue
+    await db.transaction().execute(async (transaction) => {
+      await migration(transaction)
+      await transaction
+        .insertInto('format')
+        .values({ version: index + 1 })
+        .execute()
+    })
+  }
+}
+
+async function versionOf(db: Database, shown: string): Promise<number> {
+  const tables = await db.introspection.getTables()
+  if (tables.length === 0) return 0
+  if (!tables.some(({ name }) => name === 'format')) {
+    throw new SetupError(`${shown} is some other program's database. Choose another store.`)
+  }
+  const rows = await db.selectFrom('format').select('version').execute()
+  return Math.max(...rows.map(({ version }) => version))
+}

@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto'
+import type { Insertable } from 'kysely'
+import type { GateResult } from '../record.ts'
+import type { Database, Tables } from './tables.ts'
+
+/** How an arm was set up in a run. */
+export interface ArmDescription {
+  agent: string
+  sandbox: string
+  isolated: boolean
+  scripted: boolean
+  notes: string[]
+  /** Its options with the defaults filled in, and the agent and sandbox as resolved. */
+  settings: Record<string, unknown>
+}
+
+export async function beginRun(db: Database): Promise<number> {
+  const row = { uuid: randomUUID(), started_at: new Date().toISOString(), complete: 0 as const }
+  return (await db.insertInto('runs').values(row).returning('id').executeTakeFirstOrThrow()).id
+}
+
+export async function endRun(db: Database, id: number, complete: boolean): Promise<void> {
+  await db
+    .updateTable('runs')
+    .set({ ended_at: new Date().toISOString(), complete: complete ? 1 : 0 })
+    .where('id', '=', id)
+    .execute()
+}
+
+export async function addExperiment(
+  db: Database,
+  experiment: Omit<Insertable<Tables['experiments']>, 'gates'>,
+  gates: GateResult[],
+): Promise<number> {
+  const insert = db
+    .insertInto('experiments')
+    .values({ ...experiment, gates: JSON.stringify(gates) })
+  return (await insert.returning('id').executeTakeFirstOrThrow()).id
+}
+
+export async function addArm(
+  db: Database,
+  experimentId: number,
+  name: string,
+  description: ArmDescription,
+): Promise<number> {
+  const row = { experiment_id: experimentId, name, description: JSON.stringify(description) }
+  return (await db.insertInto('arms').values(row).returning('id').executeTakeFirstOrThrow()).id
+}
+
+export async function addCell(db: Database, cell: Insertable<Tables['cells']>): Promise<number> {
+  return (await db.insertInto('cells').values(cell).returning('id').executeTakeFirstOrThrow()).id
+}
+
+export async function saveGates(db: Database, id: number, gates: GateResult[]): Promise<void> {
+  const update = db.updateTable('experiments').set({ gates: JSON.stringify(gates) })
+  await update.where('id', '=', id).execute()
+}
+
+export async function lastSeed(db: Database, { file, name }: { file: string; name: string }) {
+  const same = db.selectFrom('experiments').where('file', '=', file).where('name', '=', name)
+  return (await same.select('seed').orderBy('id', 'desc').limit(1).executeTakeFirst())?.seed
+}
+
+export interface Unfinished {
+  seed: number
+  cells: { arm: string; task: string; sampleId: number }[]
+}
+
+/** The last time that this plan was run, if that run never completed. */
+export async function unfinished(
+  db: Database,
+  plan: string,
+  currentRunId: number,
+): Promise<Unfinished | undefined> {
+  const last = await db
+    .selectFrom('experiments')
+    .innerJoin('runs', 'runs.id', 'experiments.run_id')
+    .select(['experiments.id', 'seed', 'complete'])
+    .where('plan', '=', plan)
+    .where('run_id', '!=', currentRunId)
+    .orderBy('experiments.id', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  if (!last || last.complete) return undefined
+  const cells = await db
+    .selectFrom('cells')
+    .innerJoin('arms', 'arms.id', 'cells.arm_id')
+    .select(['arms.name as arm', 'task', 'sample_id as sampleId'])
+    .where('experiment_id', '=', last.id)
+    .execute()
+  return { seed: last.seed, cells }
+}

@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto'
+import { hashBytes } from '../hash.ts'
+import { putBlob } from './blobs.ts'
+import type { Database, Step } from './tables.ts'
+
+const ROWS_PER_INSERT = 500
+
+export interface Sample {
+  id: number
+  /** The arm and task that last used it in the experiment that was asked about. */
+  holder?: { arm: string; task: string }
+}
+
+/** A fingerprint's samples, newest first, but those where no agent has finished last of all. */
+export async function samplesOf(
+  db: Database,
+  fingerprint: string,
+  experiment: { file: string; name: string },
+): Promise<Sample[]> {
+  const samples = await db
+    .selectFrom('samples')
+    .select((eb) => [
+      'id',
+      eb
+        .exists(
+          eb
+            .selectFrom('trials')
+            .innerJoin('outcomes', 'outcomes.trial_id', 'trials.id')
+            .select('trials.id')
+            .whereRef('trials.sample_id', '=', 'samples.id'),
+        )
+        .as('paid'),
+    ])
+    .where('fingerprint', '=', fingerprint)
+    .orderBy('paid', 'desc')
+    .orderBy('id', 'desc')
+    .execute()
+  const uses = await db
+    .selectFrom('cells')
+    .innerJoin('samples', 'samples.id', 'cells.sample_id')
+    .innerJoin('arms', 'arms.id', 'cells.arm_id')
+    .innerJoin('experiments', 'experiments.id', 'arms.experiment_id')
+    .select(['cells.sample_id', 'arms.name as arm', 'cells.task'])
+    .where('samples.fingerprint', '=', fingerprint)
+    .where('experiments.file', '=', experiment.file)
+    .where('experiments.name', '=', experiment.name)
+    .orderBy('cells.id')
+    .execute()
+  const holders = new Map(uses.map(({ sample_id, ...holder }) => [sample_id, holder]))
+  return samples.map(({ id }) => ({ id, holder: holders.get(id) }))
+}
+
+export async function newSample(db: Database, fingerprint: string): Promise<number> {
+  const insert = db.insertInto('samples').values({ fingerprint }).returning('id')
+  return (await insert.executeTakeFirstOrThrow()).id
+}
+
+export interface Enrolment {
+  cellId: number
+  sampleId: number
+  gradeFingerprint: string | null
+  spec: string | null
+  /** One for each trial, in order. */
+  prompts: string[]
+}
+
+export interface EnrolledTrial {
+  id: number
+  number: number
+  prompt: string
+  /** What is left to do. Null where nothing is. */
+  step: Step | null
+  /** How long its agent took, where it has run. */
+  agentMs: number | null
+}
+
+/** Gives a cell its trials: the sample's own where it has them for these prompts, else new ones. */
+export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTrial[]> {
+  const hashes = new Map([...new Set(cell.prompts)].map((prompt) => [prompt, hashBytes(prompt)]))
+  for (const [prompt, hash] of hashes) await putBlob(db, prompt, hash)
+  const spec = cell.spec === null ? null : await putBlob(db, cell.spec)
+  const rows = cell.prompts.map((prompt, index) => ({
+    uuid: randomUUID(),
+    sample_id: cell.sampleId,
+    number: index + 1,
+    spec,
+    prompt: hashes.get(prompt) as string,
+  }))
+  for (const batch of batches(rows)) {
+    const insert = db.insertInto('trials').values(batch)
+    await insert.onConflict((conflict) => conflict.doNothing()).execute()
+  }
+
+  const stored = await db
+    .selectFrom('trials')
+    .leftJoin('outcomes', 'outcomes.trial_id', 'trials.id')
+    .select(['trials.id', 'number', 'prompt', 'agent_ms'])
+    .where('sample_id', '=', cell.sampleId)
+    .orderBy('number')
+    .execute()
+  const grades = await db
+    .selectFrom('grades')
+    .innerJoin('trials', 'trials.id', 'grades.trial_id')
+    .select(['trial_id', 'fingerprint'])
+    .where('sample_id', '=', cell.sampleId)
+    .execute()
+  const everGraded = new Set(grades.map((grade) => grade.trial_id))
+  const graded = new Set(
+    grades.filter((grade) => grade.fingerprint === cell.gradeFingerprint).map((g) => g.trial_id),
+  )
+  const stepOf = ({ id, agent_ms }: (typeof stored)[number]): Step | null => {
+    if (agent_ms === null) return 'agent'
+    if (cell.gradeFingerprint === null || graded.has(id)) return null
+    return everGraded.has(id) ? 'regrade' : 'grade'
+  }
+  const trials = stored
+    .filter(({ number, prompt }) => rows[number - 1]?.prompt === prompt)
+    .map((trial) => ({
+      id: trial.id,
+      number: trial.number,
+      prompt: cell.prompts[trial.number - 1] as string,
+      step: stepOf(trial),
+      agentMs: trial.agent_ms,
+    }))
+
+  const links = trials.map(({ id, step }) => ({
+    cell_id: cell.cellId,
+    trial_id: id,
+    reused: step === 'agent' ? (0 as const) : (1 as const),
+  }))
+  for (const batch of batches(links)) await db.insertInto('cell_trials').values(batch).execute()
+  return trials
+}
+
+function* batches<Row>(rows: Row[]): Generator<Row[]> {
+  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
+    yield rows.slice(start, start + ROWS_PER_INSERT)
+  }
+}

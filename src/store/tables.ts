@@ -1,0 +1,105 @@
+import type { Generated, Kysely } from 'kysely'
+import type { AgentTermination, InfrastructureError, State } from '../record.ts'
+
+/** JSON text. It escapes NUL, at which libsql would stop reading a plain string. */
+type Json = string
+/** The hash of a row of `blobs`. */
+type Blob = string
+type Flag = 0 | 1
+
+export type Step = 'agent' | 'grade' | 'regrade'
+
+/** A store's tables. What a run planned comes first; trials belong to samples, and outlive it. */
+export interface Tables {
+  format: { version: number }
+  runs: {
+    id: Generated<number>
+    uuid: string
+    started_at: string
+    ended_at: string | null
+    complete: Flag
+  }
+  experiments: {
+    id: Generated<number>
+    run_id: number
+    file: string
+    name: string
+    seed: number
+    /** A hash of its arms, tasks, fingerprints and n. */
+    plan: string
+    gates: Json
+  }
+  arms: { id: Generated<number>; experiment_id: number; name: string; description: Json }
+  /** One arm on one task. */
+  cells: {
+    id: Generated<number>
+    arm_id: number
+    task: string
+    n: number
+    sample_id: number
+    /** Null where the task has no hidden tests. */
+    grade_fingerprint: string | null
+  }
+  cell_trials: { cell_id: number; trial_id: number; reused: Flag }
+
+  /** Trials that were run under one run fingerprint, to be counted together. */
+  samples: { id: Generated<number>; fingerprint: string }
+  trials: {
+    id: Generated<number>
+    uuid: string
+    sample_id: number
+    number: number
+    spec: Blob | null
+    prompt: Blob
+  }
+  attempts: {
+    id: Generated<number>
+    trial_id: number
+    run_id: number
+    step: Step
+    started_at: string
+    ended_at: string | null
+    error: InfrastructureError | null
+    message: Json | null
+    /** Null until an agent has started. */
+    spend: Json | null
+  }
+  state_changes: { id: Generated<number>; attempt_id: number; state: State; at: string }
+  transcript_events: { id: Generated<number>; attempt_id: number; event: Json }
+  /** What an agent left. There is at most one for a trial, and with it the trial is paid for. */
+  outcomes: {
+    trial_id: number
+    attempt_id: number
+    termination: AgentTermination
+    detail: Json
+    agent_ms: number
+    reply: Blob | null
+    diff: Blob | null
+    /** A listing of files. Null where the workspace could not be kept. */
+    workspace: Blob | null
+  }
+  grades: {
+    trial_id: number
+    fingerprint: string
+    attempt_id: number
+    passed: number
+    total: number
+    grade_ms: number
+    /** Each test's result, the problem and the runner's output. */
+    details: Blob
+  }
+  calibrations: { fingerprint: string; expectation: Json }
+  blobs: { hash: string; bytes: Buffer }
+}
+
+export type Database = Kysely<Tables>
+
+/** The seam that a database plugs into. All queries are shared. */
+export interface Store {
+  readonly db: Database
+  /** False while another run holds the store. Held until it is released, or the process dies. */
+  claim(): Promise<boolean>
+  release(): void
+  /** Releases it too. */
+  close(): Promise<void>
+}
