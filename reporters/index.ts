@@ -1,0 +1,2 @@
+export type { RunSummary } from '../src/summary/summary.ts'
+export { formatSummary } from './terminal.ts'

@@ -1,0 +1,48 @@
+import type { StoredRun, StoredTrial } from '../src/store/read.ts'
+import { summarizeArm } from '../src/summary/summary.ts'
+
+const FORMAT_VERSION = 1
+
+/** A run as JSON, in pieces. Only one trial's texts are in memory at a time. */
+export async function* exportJson({ experiments, ...run }: StoredRun): AsyncGenerator<string> {
+  yield* withList({ formatVersion: FORMAT_VERSION, ...run }, 'experiments', experiments, (one) => {
+    const { arms, ...experiment } = one
+    return withList({ ...experiment, comparisons: [] }, 'arms', arms, (arm) =>
+      withList(summarizeArm(arm), 'trials', arm.trials, trialJson),
+    )
+  })
+  yield '\n'
+}
+
+/** An object whose last field is a list that is written item by item. */
+async function* withList<Item>(
+  fields: object,
+  key: string,
+  items: Item[],
+  write: (item: Item) => AsyncIterable<string>,
+): AsyncGenerator<string> {
+  yield `${JSON.stringify(fields).slice(0, -1)},"${key}":[`
+  for (const [index, item] of items.entries()) {
+    yield index === 0 ? '\n' : ',\n'
+    yield* write(item)
+  }
+  yield ']}'
+}
+
+async function* trialJson(trial: StoredTrial): AsyncGenerator<string> {
+  const text = async (part: Parameters<StoredTrial['bytes']>[0]) =>
+    (await trial.bytes(part))?.toString() ?? null
+  const grade = await trial.grade()
+  yield JSON.stringify({
+    ...trial.figures,
+    spec: await text('spec'),
+    prompt: await text('prompt'),
+    reply: await text('reply'),
+    testResults: grade?.results ?? [],
+    testProblem: grade?.problem ?? null,
+    testOutput: grade?.output ?? null,
+    diff: await text('diff'),
+    transcript: await trial.transcript(),
+    states: await trial.states(),
+  })
+}

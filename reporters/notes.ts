@@ -1,0 +1,40 @@
+import type { ArmSummary, ExperimentSummary } from '../src/summary/summary.ts'
+import { errorCount, listCounts, plural } from '../src/summary/wording.ts'
+import { clip, inert } from './text.ts'
+
+const CAUSE_WIDTH = 200
+
+/** What a reader must know before trusting an experiment's table. */
+export function notesOn({ arms }: ExperimentSummary): string[] {
+  const where = (some: ArmSummary[]) =>
+    some.length === arms.length ? '' : ` (${some.map(({ name }) => name).join('; ')})`
+  const scripted = arms.filter((arm) => arm.scripted)
+  const exposed = arms.filter((arm) => !arm.isolated)
+  return [
+    scripted.length > 0 &&
+      `Scripted model${where(scripted)}: these figures are no evidence about any real model.`,
+    exposed.length > 0 &&
+      `No isolation on the host${where(exposed)}: agents could read the hidden tests and your files.`,
+    ...new Set(arms.flatMap(({ notes }) => notes)),
+    ...arms.flatMap(notesOnArm),
+  ].flatMap((note) => (note ? inert(note) : []))
+}
+
+function notesOnArm(arm: ArmSummary): string[] {
+  const { completed: _, timeout: __, ...otherEndings } = arm.terminations
+  const others = listCounts(otherEndings)
+  const cause = (text: string | null) =>
+    text ? ` Most often: ${clip(inert(text), CAUSE_WIDTH)}` : ''
+  const { incomplete, providerRetries, inputTokens, costUsd } = arm.spend
+  return [
+    arm.counted < arm.planned && `only ${arm.counted} of ${arm.planned} trials were collected.`,
+    others && `counted as not completed: ${others}.${cause(arm.causes.agentError)}`,
+    errorCount(arm) > 0 &&
+      `attempts left out of the rates: ${listCounts(arm.errors)}.${cause(arm.causes.infrastructure)}`,
+    providerRetries > 0 &&
+      `${plural(providerRetries, 'provider error')} waited out mid-trial, off the agent's clock.`,
+    incomplete > 0 &&
+      (inputTokens ?? costUsd) !== null &&
+      `tokens and cost are lower bounds: in ${plural(incomplete, 'trial')}, a model call's usage is not fully known.`,
+  ].flatMap((note) => (note ? `${arm.name}: ${note}` : []))
+}

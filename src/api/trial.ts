@@ -1,0 +1,93 @@
+import { type TestContext, TestRunner } from 'vitest'
+import { A_FUNCTION, type ArmOptions } from '../arm/options.ts'
+import { POOL_VARIABLE } from '../protocol.ts'
+import { describeArm } from '../summary/wording.ts'
+import { type Arm, handleFor } from './arm.ts'
+import { plainError } from './channel.ts'
+import { type Chainable, chainable, declareTest, type Flags } from './declare.ts'
+import { type ArmEntry, DeclaredExperiment } from './experiment.ts'
+import { type ArmGroup, combinations, type Factors, groupOf, type Levels } from './matrix.ts'
+
+type EachOptions<Row> = Row extends readonly unknown[]
+  ? (...row: Row) => ArmOptions
+  : (row: Row) => ArmOptions
+
+export interface DeclareTrial {
+  /** Declares one arm: `n` runs of an agent on each task. It is one Vitest test. */
+  (name: string, options: ArmOptions): Arm
+  /** One arm for each row. The name is formatted as for Vitest's `test.each`. */
+  each<const Row>(
+    rows: readonly Row[],
+  ): (name: string, options: ArmOptions | EachOptions<Row>) => Arm[]
+  /** One arm for each combination of the factors' levels. */
+  matrix<const F extends Factors>(
+    factors: F,
+    options: (levels: Levels<F>) => ArmOptions,
+  ): ArmGroup<F>
+}
+
+export const trial: Chainable<DeclareTrial> = chainable((flags) => {
+  const declare = (name: string, options: ArmOptions) => declareArm(name, options, flags)
+  return Object.assign(declare, {
+    each:
+      (...table: unknown[]) =>
+      (name: string, options: unknown) =>
+        expandRows(table, name, options).map((row) => declareArm(row.name, row.options, flags)),
+    matrix<F extends Factors>(factors: F, options: (levels: Levels<F>) => ArmOptions) {
+      const all = combinations(factors)
+      if (typeof options !== 'function') {
+        throw new Error('trial.matrix() takes a function from the levels to options second.')
+      }
+      return groupOf<F>(
+        all.map((one) => ({
+          ...one,
+          arm: declareArm(one.name, options(one.values as Levels<F>), flags),
+        })),
+      )
+    },
+  })
+})
+
+/** Has Vitest's own `each` name the rows and pass them on. */
+function expandRows(table: unknown[], template: string, options: unknown) {
+  const rows: { name: string; options: unknown }[] = []
+  const collector = TestRunner.createTaskCollector((name: string, given: () => unknown) => {
+    rows.push({ name, options: given() })
+  })
+  const each = collector.each as (...table: unknown[]) => (name: string, fn: unknown) => void
+  each.apply(collector, table)(template, typeof options === 'function' ? options : () => options)
+  return rows
+}
+
+function declareArm(name: string, options: unknown, flags: Flags): Arm {
+  const declared = declareTest('arm', name, flags, (context) => runArm(entry, context))
+  const prompt = (options as ArmOptions | undefined)?.prompt
+  const entry: ArmEntry = {
+    ...declared,
+    data: { name: declared.name, file: declared.test.file.name, options: toPlainData(options) },
+    prompt: typeof prompt === 'function' ? prompt : undefined,
+  }
+  DeclaredExperiment.of(entry).addArm(entry)
+  if (process.env[POOL_VARIABLE] === 'collect') declared.test.meta.declaredArm = entry.data
+  return handleFor(entry)
+}
+
+async function runArm(arm: ArmEntry, { annotate }: TestContext): Promise<void> {
+  const { summary, shortfall } = await DeclaredExperiment.of(arm).collect(arm)
+  const { settings: _, ...figures } = summary
+  arm.test.meta.trials = figures
+  await annotate(describeArm(summary))
+  if (shortfall) throw plainError(shortfall)
+}
+
+/** A copy that later changes to the options can't reach, and that can be sent to the engine. */
+function toPlainData(value: unknown): unknown {
+  if (typeof value === 'function') return A_FUNCTION
+  if (Array.isArray(value)) return value.map(toPlainData)
+  if (typeof value !== 'object' || value === null) return value
+  const prototype: unknown = Object.getPrototypeOf(value)
+  // A Buffer, Map or promise must not pass for an object with no options in it.
+  if (prototype !== Object.prototype && prototype !== null) return [value.constructor.name]
+  const given = Object.entries(value).filter(([, inner]) => inner !== undefined)
+  return Object.fromEntries(given.map(([key, inner]) => [key, toPlainData(inner)]))
+}

@@ -1,0 +1,2 @@
+export type { TrialsOptions } from './engine/settings.ts'
+export { trials } from './plugin/plugin.ts'

@@ -1,0 +1,124 @@
+import type { DeclaredArm } from '../arm/options.ts'
+import type { AttemptFailure } from '../engine/attempt.ts'
+import type { Experiment } from '../engine/experiment.ts'
+import type { Progress } from '../engine/progress.ts'
+import { Run } from '../engine/run.ts'
+import type { Settings } from '../engine/settings.ts'
+import { messageOf, SetupError } from '../errors.ts'
+import type { EngineCalls, PackedRecord } from '../protocol.ts'
+import { type ArmSummary, type RunSummary, summarizeArm } from '../summary/summary.ts'
+import { listCounts } from '../summary/wording.ts'
+import type { Connection } from './pool.ts'
+
+/** One `vitest run`, or one pass of watch mode: it lets the workers at the engine, in turn. */
+export class Pass {
+  readonly #onProgress: (progress: Progress) => void
+  readonly #cancel = new AbortController()
+  readonly #runs = new Map<string, Run>()
+  #queue: Promise<unknown> = Promise.resolve()
+  #started = false
+  /** Once set, every call fails with it: nothing more is spent. */
+  #problem: Error | undefined
+
+  constructor(onProgress: (progress: Progress) => void) {
+    this.#onProgress = onProgress
+  }
+
+  cancel(): void {
+    this.#cancel.abort(new Error('The run was cancelled.'))
+  }
+
+  check(settings: () => Settings, arms: DeclaredArm[]) {
+    return this.#inTurn(() => this.#runFor(settings()).check(settings(), arms))
+  }
+
+  connect(settings: () => Settings): Connection {
+    const experiments = new Map<string, Experiment>()
+    let waiting = 0
+    const on = <T>(name: string, work: (experiment: Experiment) => Promise<T>) => {
+      waiting++
+      return this.#inTurn(() => work(experiments.get(name) as Experiment)).finally(() => waiting--)
+    }
+    const calls: EngineCalls = {
+      check: async (arms) =>
+        (await this.check(settings, arms)).map((arm) => ({
+          n: arm.settings.n,
+          specs: arm.cells.map(({ spec }) => spec),
+        })),
+      plan: (declared) =>
+        this.#inTurn(async () => {
+          experiments.set(declared.name, await this.#runFor(settings()).plan(settings(), declared))
+        }),
+      collect: (name, arm) =>
+        on(name, async (experiment) => {
+          this.#started = true
+          const failure = await experiment.collect(arm)
+          const summary = summarizeArm(await experiment.read(arm))
+          return { summary, shortfall: shortfallOf(summary, failure) }
+        }),
+      records: (name, arm) => on(name, (experiment) => pack(experiment, arm)),
+      recordGate: (name, index, result) =>
+        on(name, (experiment) => experiment.recordGate(index, result)),
+    }
+    return { calls, close: () => void (waiting > 0 && this.#abandon()) }
+  }
+
+  async end(reachedAll: boolean): Promise<RunSummary[]> {
+    await this.#queue
+    const whole = reachedAll && !this.#problem && !this.#cancel.signal.aborted
+    const summaries = await Promise.all([...this.#runs.values()].map((run) => run.end(whole)))
+    return summaries.filter((summary) => summary !== undefined)
+  }
+
+  #abandon(): void {
+    this.#problem ??= new Error('The run was stopped, because the worker of a file was lost.')
+    this.cancel()
+  }
+
+  #runFor({ storeFile }: Settings): Run {
+    const options = { storeFile, signal: this.#cancel.signal, onProgress: this.#onProgress }
+    const run = this.#runs.get(storeFile) ?? new Run(options)
+    this.#runs.set(storeFile, run)
+    return run
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#queue.then(async () => {
+      if (this.#problem) throw this.#problem
+      try {
+        return await work()
+      } catch (error) {
+        const cause = error instanceof SetupError ? '' : 'The run had to stop: '
+        const next = this.#started
+          ? 'Finished trials are stored, and the next run goes on from them.'
+          : 'No trial was started.'
+        const message = `${cause}${messageOf(error)}`
+        this.#problem = new Error(`${message}${/\n|[^.?]$/.test(message) ? '\n' : ' '}${next}`)
+        throw this.#problem
+      }
+    })
+    this.#queue = turn.catch(() => {})
+    return turn
+  }
+}
+
+function shortfallOf(arm: ArmSummary, failure: AttemptFailure | undefined): string | null {
+  if (arm.counted === arm.planned) return null
+  const cause = failure
+    ? `Discarded attempts: ${listCounts(arm.errors)}. The last one says: ${failure.message}`
+    : 'The run was cancelled.'
+  return `Arm "${arm.name}" collected ${arm.counted} of its ${arm.planned} trials. ${cause}\nFinished trials are stored, and the next run tries the others again.`
+}
+
+async function pack(experiment: Experiment, arm: string): Promise<PackedRecord[]> {
+  const packed: PackedRecord[] = []
+  for (const trial of (await experiment.read(arm)).trials) {
+    packed.push({
+      ...trial.figures,
+      prompt: await trial.bytes('prompt'),
+      reply: await trial.bytes('reply'),
+      testResults: (await trial.grade())?.results ?? [],
+    })
+  }
+  return packed
+}

@@ -1,0 +1,57 @@
+import type { Plugin } from 'vitest/config'
+import type { TestProject, Vitest } from 'vitest/node'
+import type { TrialsOptions } from '../engine/settings.ts'
+import { POOL_NAME, TrialsPoolWorker } from './pool.ts'
+import { experimentPatterns, OPT_IN, refuseToDisplaceTests, wasAskedFor } from './selection.ts'
+import type { Session } from './session.ts'
+
+const PLUGIN_NAME = 'vitest-trials'
+// Last and alone, so that no unit test competes with a timed agent.
+const GROUP_ORDER = 1000
+
+const sessions = new WeakMap<Vitest['config'], Promise<Session>>()
+
+/** Makes a Vitest project run `*.exp.ts` files as experiments. */
+export function trials(options: TrialsOptions = {}): Plugin {
+  return {
+    name: PLUGIN_NAME,
+    async configureVitest({ vitest, project }) {
+      const { config } = project
+      await refuseToDisplaceTests(vitest, project)
+      config.includeSource = []
+      if (!wasAskedFor(vitest, hasPlugin)) {
+        config.include = []
+        vitest.logger.error(
+          `Experiments were not run, since they can cost money. To run them: npx vitest --project ${project.name} (in an editor, set ${OPT_IN}=1)`,
+        )
+        return
+      }
+
+      // The engine takes a while to load, which a run of unit tests should not pay for.
+      const starting =
+        sessions.get(vitest.config) ?? import('./session.ts').then((m) => new m.Session(vitest))
+      sessions.set(vitest.config, starting)
+      const session = await starting
+      session.add(project, options)
+
+      // Set here, after the command line and the root config have had their say.
+      Object.assign(config, {
+        include: experimentPatterns(config.include),
+        pool: POOL_NAME,
+        isolate: true,
+        maxWorkers: 1,
+        maxConcurrency: 1,
+        sequence: { ...config.sequence, groupOrder: GROUP_ORDER, concurrent: false },
+      })
+      config.poolRunner = {
+        name: POOL_NAME,
+        createPoolWorker: (pool) =>
+          new TrialsPoolWorker(pool, async () => session.connect(project)),
+      }
+    },
+  }
+}
+
+function hasPlugin(project: TestProject): boolean {
+  return project.vite.config.plugins.some(({ name }) => name === PLUGIN_NAME)
+}

@@ -1,0 +1,48 @@
+import type { TestProject, Vitest } from 'vitest/node'
+
+export const DEFAULT_INCLUDE = ['**/*.exp.?(c|m)[jt]s']
+export const OPT_IN = 'TRIALS_RUN'
+
+const EXPERIMENT_FILE = /\.exp\.[cm]?[jt]s(:\d+)?$/
+
+/** The user's own patterns for experiment files. Vitest 5 mixes the root's unit tests in. */
+export function experimentPatterns(include: string[]): string[] {
+  const own = include.filter((pattern) => pattern.includes('.exp.'))
+  return own.some((pattern) => !pattern.startsWith('!')) ? own : DEFAULT_INCLUDE
+}
+
+/** Trials cost money, so beside other projects they run only for someone who asked for them. */
+export function wasAskedFor(vitest: Vitest, isOurs: (project: TestProject) => boolean): boolean {
+  const filters = [vitest.config.project ?? []].flat()
+  // Projects that the filters rule out never get here.
+  if (filters.length > 0) return filters.some((name) => !name.startsWith('!')) || optedIn(vitest)
+  return vitest.projects.every(isOurs) || optedIn(vitest)
+}
+
+function optedIn(vitest: Vitest): boolean {
+  return (
+    Boolean(vitest.config.mergeReports) ||
+    process.argv.some((argument) => EXPERIMENT_FILE.test(argument)) ||
+    ['1', 'true'].includes(process.env[OPT_IN] ?? '')
+  )
+}
+
+/**
+ * In a root config, the plugin would take the place of the unit tests, and `npm test` would spend
+ * money. A config that was made for the experiments, by its name or its file's, is another matter.
+ */
+export async function refuseToDisplaceTests(vitest: Vitest, project: TestProject): Promise<void> {
+  const named = [vitest.config.project ?? []].flat().length > 0
+  const ownFile = !/(^|\/)vite(st)?\.config\.\w+$/.test(project.vite.config.configFile ?? '')
+  if (vitest.config.projects?.length || named || ownFile || optedIn(vitest)) return
+  const { include, exclude, root } = project.config
+  const { glob } = await import('tinyglobby')
+  const [test] = await glob(
+    include.filter((pattern) => !pattern.includes('.exp.')),
+    { cwd: root, ignore: [...exclude, '**/{hidden,workspace,solution,mutants}/**'] },
+  )
+  if (!test) return
+  throw new Error(
+    `trials() is in the root of a config that also has tests, such as ${test}. Give it a project of its own:\n  test: { projects: [{ test: { name: 'unit' } }, { plugins: [trials()], test: { name: 'bench' } }] }`,
+  )
+}

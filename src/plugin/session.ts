@@ -1,0 +1,109 @@
+import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
+import { ProgressDisplay } from '../../reporters/progress.ts'
+import { formatSummary } from '../../reporters/terminal.ts'
+import { resolveSettings, type Settings, type TrialsOptions } from '../engine/settings.ts'
+import { rememberStore } from '../store/location.ts'
+import { Pass } from './pass.ts'
+import type { Connection } from './pool.ts'
+import { screenOf } from './screen.ts'
+
+/** Ties the engine to one Vitest instance, for all of its projects that have the plugin. */
+export class Session {
+  readonly #vitest: Vitest
+  readonly #projects = new Map<TestProject, () => Settings>()
+  readonly #screen: ReturnType<typeof screenOf>
+  readonly #progress: ProgressDisplay
+  #pass: Pass | undefined
+
+  constructor(vitest: Vitest) {
+    this.#vitest = vitest
+    this.#screen = screenOf(vitest)
+    this.#progress = new ProgressDisplay(this.#screen)
+    // The live line must be gone before any other reporter prints, and the summary comes last.
+    const clear = () => this.#progress.clear()
+    const first: Reporter = {
+      onUserConsoleLog: clear,
+      onTestCaseResult: clear,
+      onTestModuleEnd: clear,
+      onTestRunEnd: clear,
+    }
+    const last: Reporter = {
+      onTestRunStart: (specifications) => this.#start(specifications),
+      onTestRunEnd: (modules, errors, reason) =>
+        this.#end(modules, errors.length === 0 && reason !== 'interrupted'),
+    }
+    vitest.config.reporters.unshift(first)
+    vitest.config.reporters.push(last)
+  }
+
+  add(project: TestProject, options: TrialsOptions): void {
+    const { root } = project.config
+    let settings: Settings | undefined
+    // Resolved on first use, so that a fault in them is reported like any other check.
+    this.#projects.set(project, () => {
+      if (settings) return settings
+      const env = { ...process.env, ...this.#vitest.config.env, ...project.config.env }
+      settings = resolveSettings(root, options, env)
+      if (!env.TRIALS_STORE) rememberStore(root, options.store)
+      return settings
+    })
+  }
+
+  connect(project: TestProject): Connection {
+    const pass = this.#currentPass()
+    // Vitest forgets these listeners at the start of each pass.
+    this.#vitest.onCancel(() => pass.cancel())
+    return pass.connect(this.#projects.get(project) as () => Settings)
+  }
+
+  #currentPass(): Pass {
+    this.#pass ??= new Pass((progress) => this.#progress.show(progress))
+    return this.#pass
+  }
+
+  /** A fault in the last file must stop the run before the first file spends anything. */
+  async #start(specifications: readonly TestSpecification[]): Promise<void> {
+    const ours = specifications.filter(({ project }) => this.#projects.has(project))
+    if (ours.length < 2 || this.#vitest.config.mergeReports) return
+    await this.#collectQuietly(ours)
+    for (const [project, settings] of this.#projects) {
+      const arms = ours
+        .filter((specification) => specification.project === project)
+        .flatMap(({ testModule }) => [...(testModule?.children.allTests('pending') ?? [])])
+        .flatMap((test) => test.meta().declaredArm ?? [])
+      // The pass keeps the problem, and fails every arm and gate with it.
+      if (arms.length > 0) await this.#currentPass().check(settings, arms).catch(ignore)
+    }
+    this.#progress.clear()
+  }
+
+  /** Whatever loading a file prints or throws, it does so again in the run proper. */
+  async #collectQuietly(specifications: TestSpecification[]): Promise<void> {
+    const { config } = this.#vitest
+    const { onConsoleLog } = config
+    const { exitCode } = process
+    config.onConsoleLog = () => false
+    await this.#vitest.collectTests(specifications).catch(ignore)
+    config.onConsoleLog = onConsoleLog
+    process.exitCode = exitCode
+  }
+
+  async #end(modules: readonly TestModule[], undisturbed: boolean): Promise<void> {
+    const pass = this.#pass
+    this.#pass = undefined
+    const ours = modules.filter(({ project }) => this.#projects.has(project))
+    const summaries = await pass?.end(undisturbed && ours.every(ranToItsEnd))
+    this.#progress.clear()
+    for (const summary of summaries ?? []) this.#screen.print(formatSummary(summary, this.#screen))
+  }
+}
+
+function ranToItsEnd(module: TestModule): boolean {
+  const suites = [module, ...module.children.allSuites()]
+  const failedArms = [...module.children.allTests('failed')].filter(
+    (test) => test.meta().role === 'arm',
+  )
+  return failedArms.length === 0 && suites.every((suite) => suite.errors().length === 0)
+}
+
+function ignore(): void {}
