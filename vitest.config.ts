@@ -1,7 +1,9 @@
 import { defineConfig } from 'vitest/config'
+import { trials } from 'vitest-trials/config'
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
       {
@@ -12,6 +14,7 @@ export default defineConfig({
           hookTimeout: 180_000,
         },
       },
+      { plugins: [trials()], test: { name: 'bench', include: ['experiments/*.exp.ts'] } },
     ],
   },
 })

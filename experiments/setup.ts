@@ -1,0 +1,15 @@
+import { spawnSync } from 'node:child_process'
+import { scripted } from 'vitest-trials'
+
+/** The model that `TRIALS_MODEL` names, or else a script of `fixtures/models`. */
+export function model(script: string) {
+  return process.env.TRIALS_MODEL || scripted(`fixtures/models/${script}.yaml`)
+}
+
+/** Whether pytest is missing. If so, it says how to get it. */
+export function lacksPytest(experiment: string): boolean {
+  const probe = 'import importlib.util as u; exit(not u.find_spec("pytest"))'
+  if (spawnSync('python3', ['-c', probe]).status === 0) return false
+  console.warn(`Skipping "${experiment}", which needs pytest: python3 -m pip install pytest`)
+  return true
+}
