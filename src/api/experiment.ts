@@ -1,5 +1,5 @@
 import { inspect } from 'node:util'
-import type { RunnerTestSuite } from 'vitest'
+import type { RunnerTask, RunnerTestSuite } from 'vitest'
 import type { DeclaredArm, PromptFunction } from '../arm/options.ts'
 import type { CollectedArm, EngineCalls } from '../protocol.ts'
 import { engine, plainError } from './channel.ts'
@@ -70,7 +70,11 @@ export class DeclaredExperiment {
   async #plan(): Promise<void> {
     fileCheck ??= checkFile()
     const prompts = await fileCheck
-    const arms = this.arms.filter((arm) => prompts.has(arm))
+    // Vitest collects a nested `describe` after its later siblings.
+    const written = testsIn(this.#suite)
+    const arms = this.arms
+      .filter((arm) => prompts.has(arm))
+      .sort((a, b) => written.indexOf(a.test) - written.indexOf(b.test))
     await engine()
       .plan({
         name: this.name,
@@ -81,6 +85,10 @@ export class DeclaredExperiment {
       })
       .catch(rethrow)
   }
+}
+
+function testsIn({ tasks }: RunnerTestSuite): RunnerTask[] {
+  return tasks.flatMap((task) => (task.type === 'suite' ? testsIn(task) : task))
 }
 
 /** Checks every selected arm of the file, and resolves its prompts, before any of them runs. */
