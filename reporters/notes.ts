@@ -24,7 +24,7 @@ function notesOnArm(arm: ArmSummary): string[] {
   const { completed: _, timeout: __, ...otherEndings } = arm.terminations
   const others = listCounts(otherEndings)
   const cause = (text: string | null) =>
-    text ? ` Most often: ${clip(inert(text), CAUSE_WIDTH)}` : ''
+    text ? ` Main cause: ${clip(inert(text), CAUSE_WIDTH)}` : ''
   const { incomplete, providerRetries, inputTokens, costUsd } = arm.spend
   return [
     arm.counted < arm.planned && `only ${arm.counted} of ${arm.planned} trials were collected.`,

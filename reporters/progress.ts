@@ -49,6 +49,7 @@ export class ProgressDisplay {
       if (live) this.#animate((ms) => this.#status(progress, STATES[progress.state], ms))
     } else if (progress.type === 'discarded') {
       const { termination, message, retrying } = progress
+      if (termination === 'interrupted') return
       const what = `${termination}, ${retrying ? 'retrying' : 'given up for this run'}`
       this.#keep(`${nameOf(progress)}: ${what}: ${clip(inert(message), MESSAGE_WIDTH)}`)
     } else if (!live) {
@@ -64,9 +65,14 @@ export class ProgressDisplay {
 
   /** Takes the live line away. */
   clear(): void {
-    clearInterval(this.#timer)
     // Printing adds a line end, so go up once more.
     if (this.#drawn) this.#screen.print(`${UP_AND_ERASE}\x1b[1A`)
+    this.leave()
+  }
+
+  /** Lets the live line stand, for when something else has been printed below it. */
+  leave(): void {
+    clearInterval(this.#timer)
     this.#drawn = false
   }
 

@@ -45,8 +45,7 @@ export function trials(options: TrialsOptions = {}): Plugin {
       })
       config.poolRunner = {
         name: POOL_NAME,
-        createPoolWorker: (pool) =>
-          new TrialsPoolWorker(pool, async () => session.connect(project)),
+        createPoolWorker: (pool) => new TrialsPoolWorker(pool, () => session.connect(project)),
       }
     },
   }

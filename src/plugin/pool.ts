@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process'
 import { createBirpc } from 'birpc'
 import { ForksPoolWorker, type PoolOptions } from 'vitest/node'
 import { ENVELOPE, type EngineCalls, isOurs, POOL_VARIABLE } from '../protocol.ts'
@@ -14,30 +15,29 @@ export const POOL_NAME = 'trials'
 /** A forked worker that only declares arms and evaluates gates. Trials run on this side. */
 export class TrialsPoolWorker extends ForksPoolWorker {
   override readonly name = POOL_NAME
-  readonly #connect: (() => Promise<Connection>) | undefined
+  readonly #connect: (() => Connection) | undefined
 
-  constructor(options: PoolOptions, connect: () => Promise<Connection>) {
+  constructor(options: PoolOptions, connect: () => Connection) {
     super({ ...options, env: { ...options.env, [POOL_VARIABLE]: options.method } })
     this.#connect = options.method === 'run' ? connect : undefined
   }
 
   override async start(): Promise<void> {
-    const connection = await this.#connect?.()
+    const connection = this.#connect?.()
     await super.start()
     if (!connection) return
-    let alive = true
     // Vitest doesn't call stop() on a worker that crashed.
-    this.on('exit', () => {
-      alive = false
-      connection.close()
-    })
+    this.on('exit', connection.close)
+    let child: ChildProcess | undefined
     createBirpc(connection.calls, {
-      post: (message) => alive && this.send({ [ENVELOPE]: message } as never),
+      // Without a callback, a reply to a worker that is being stopped would crash Vitest.
+      post: (message) => child?.send({ [ENVELOPE]: message }, () => {}),
       on: (listener) =>
-        this.on('message', (message: unknown) => isOurs(message) && listener(message[ENVELOPE])),
+        this.on('message', function (this: ChildProcess, message: unknown) {
+          child = this
+          if (isOurs(message)) listener(message[ENVELOPE])
+        }),
       timeout: -1,
-      // A reply to a worker that is being stopped has nowhere to go.
-      onGeneralError: () => true,
     })
   }
 }

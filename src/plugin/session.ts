@@ -52,7 +52,10 @@ export class Session {
   connect(project: TestProject): Connection {
     const pass = this.#currentPass()
     // Vitest forgets these listeners at the start of each pass.
-    this.#vitest.onCancel(() => pass.cancel())
+    this.#vitest.onCancel(() => {
+      this.#progress.leave()
+      pass.cancel()
+    })
     return pass.connect(this.#projects.get(project) as () => Settings)
   }
 
