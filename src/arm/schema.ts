@@ -88,6 +88,11 @@ const armSchema = strict(
         error: ({ code }) =>
           code === 'invalid_key' ? 'Give a plain path inside the workspace.' : undefined,
       })
+      .superRefine((files, context) => {
+        const paths = Object.keys(files)
+        const both = paths.find((path) => paths.some((other) => other.startsWith(`${path}/`)))
+        if (both) context.addIssue(`That makes "${both}" both a file and a folder.`)
+      })
       .default({}),
     sandbox: sandboxSchema.optional(),
     limits: limitsSchema.prefault({}),

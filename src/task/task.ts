@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { distance } from 'fastest-levenshtein'
 import { z } from 'zod'
 import { SetupError } from '../errors.ts'
 import { readTree } from '../files/disk.ts'
@@ -7,6 +8,8 @@ import { isFolder, staysInside } from '../files/paths.ts'
 import { type Tree, TreeError } from '../files/tree.ts'
 import { strict, unsupported } from '../input/check.ts'
 import { readYaml } from '../input/yaml.ts'
+
+const PARTS = ['task.yaml', 'workspace', 'hidden', 'solution']
 
 const graderSchema = z.union(
   [
@@ -50,9 +53,7 @@ export interface Grading {
 export function loadTask(root: string, folder: string): Task {
   const name = relative(root, folder) || '.'
   const part = (child: string) => readPart(join(folder, child), `${name}/${child}`)
-  if (existsSync(join(folder, 'task.yml'))) {
-    throw new SetupError(`${name}/task.yml is not read. Rename it to task.yaml.`)
-  }
+  refuseSlips(folder, name)
   const file = join(folder, 'task.yaml')
   const settings = existsSync(file) ? readYaml(file, `${name}/task.yaml`, taskFileSchema) : {}
   const hidden = part('hidden')
@@ -69,6 +70,15 @@ export function loadTask(root: string, folder: string): Task {
     starter,
     grading: grader && { grader, hidden: hidden ?? new Map(), timeoutMs: settings.timeoutMs },
     solution: part('solution'),
+  }
+}
+
+/** Every part is optional, so a misspelt one would be left out without a word. */
+function refuseSlips(folder: string, name: string): void {
+  const present = readdirSync(folder)
+  for (const part of PARTS.filter((part) => !present.includes(part))) {
+    const slip = present.find((entry) => distance(entry.toLowerCase(), part) <= 1)
+    if (slip) throw new SetupError(`${name}/${slip} is not read. Rename it to ${part}.`)
   }
 }
 

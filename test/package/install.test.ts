@@ -1,0 +1,105 @@
+import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { findProgram } from '../../src/files/paths.ts'
+import { folder, repository, writeFiles } from '../support/folders.ts'
+import { need } from '../support/programs.ts'
+import { config, experiment, start } from '../support/project.ts'
+
+// These install from the registry, so they are not part of `npm test`.
+
+const npmSettings = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) =>
+    /^(npm_config_(registry|cafile)|NODE_EXTRA_CA_CERTS|https?_proxy|no_proxy)$/i.test(name),
+  ),
+)
+
+async function sh(cwd, program, args, env = npmSettings) {
+  const { code, stdout, stderr } = await start(program, args, { cwd, env }).done
+  expect(code, stdout + stderr).toBe(0)
+  return stdout
+}
+
+/** A repository of the files that a commit of the work tree would hold. */
+async function freshClone() {
+  const clone = folder()
+  const listed = await sh(repository, 'git', ['ls-files', '-zco', '--exclude-standard'])
+  for (const file of listed.split('\0').filter(Boolean)) {
+    cpSync(join(repository, file), join(clone, file))
+  }
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid']
+  for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'test']]) {
+    await sh(clone, 'git', args)
+  }
+  return clone
+}
+
+async function userProject(source) {
+  const root = folder({
+    'package.json': '{ "type": "module", "private": true }',
+    'vitest.config.ts': config(),
+    'tasks/answer/spec.md': 'Export the answer.',
+    'tasks/answer/task.yaml': 'grader: vitest',
+    'tasks/answer/solution/answer.mjs': 'export default 42',
+    'tasks/answer/hidden/answer.test.ts': `import { expect, test } from 'vitest'
+      import answer from '../answer.mjs'
+      test('is right', () => expect(answer).toBe(42))`,
+    'script.yaml': `cases:
+      - turns: [{ calls: [{ tool: write, path: answer.mjs, content: export default 42 }] }, say: Done.]`,
+    'agent.ts': `export default { run: async ({ sandbox }) => {
+      await sandbox.exec({ run: 'echo export default 42 > answer.mjs; chmod 000 answer.mjs .' })
+    } }`,
+    'mine.exp.ts': experiment(`const arms = trial.matrix(
+      { agent: { loop: builtin({ model: scripted('script.yaml') }), mine: custom('agent.ts') } },
+      ({ agent }) => ({ task, agent, n: 1 }),
+    )
+    gate('solved', () => expect(arms).toHaveRate('succeeded', { atLeast: 1 }))`),
+  })
+  const { version } = JSON.parse(readFileSync(join(repository, 'node_modules/vitest/package.json')))
+  await sh(root, 'npm', ['install', '-D', `vitest@${version}`, source])
+  return root
+}
+
+async function expectToRun(run) {
+  expect(await run('npx', ['vitest', 'run', '--project', 'bench'])).toContain('3 passed')
+  const { experiments } = JSON.parse(await run('npx', ['trials', 'export', '--format', 'json']))
+  expect(experiments[0].arms).toMatchObject(Array(2).fill({ sandbox: 'local', reused: 0 }))
+}
+
+async function packed() {
+  const clone = await freshClone()
+  await sh(clone, 'npm', ['install'])
+  const [{ filename }] = JSON.parse(await sh(clone, 'npm', ['pack', '--json', '--silent']))
+  return join(clone, filename)
+}
+
+test('runs a user’s experiment when installed from a git URL', async () => {
+  const root = await userProject(`git+file://${await freshClone()}`)
+  await expectToRun((program, args) => sh(root, program, args))
+})
+
+test('runs one from npm pack, as an ordinary user, with and without bubblewrap', async (context) => {
+  const bwrap = findProgram('bwrap', process.env.PATH)
+  need(context, 'bwrap', bwrap)
+  const root = await userProject(await packed())
+  await sh(root, 'chmod', ['-R', 'a+rwX', root])
+  const nobody = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups']
+  const drop = process.getuid() === 0 ? nobody : []
+
+  for (const withBubblewrap of [false, true]) {
+    const bin = folder()
+    chmodSync(bin, 0o755)
+    for (const name of ['node', 'npx', 'sh', ...(withBubblewrap ? ['bwrap'] : [])]) {
+      symlinkSync(findProgram(name, process.env.PATH), join(bin, name))
+    }
+    const env = [`PATH=${bin}`, `HOME=${root}`, 'NO_COLOR=1', 'TRIALS_REUSE=never']
+    await expectToRun((program, args) =>
+      sh(root, 'env', [...drop, 'env', ...env, program, ...args], {}),
+    )
+  }
+
+  const gemini = `trial('g', { task, agent: builtin({ model: 'gemini/x' }) })`
+  writeFiles(root, { 'mine.exp.ts': experiment(gemini) })
+  const { said } = await start('npx', ['vitest', 'run'], { cwd: root }).done
+  expect(said).toContain('npm install -D @google/genai')
+})
