@@ -13,7 +13,8 @@ test('runs the bundled experiments with no key, and says that they are scripted'
   expect(Object.fromEntries(succeeded)).toEqual({ 'spec only': 3, 'asked to check': 5, python: 6 })
   expect(Object.values(arms).every((arm) => arm.scripted && arm.sandbox === 'local')).toBe(true)
   expect(said.match(/Scripted model: these figures are no evidence/g)).toHaveLength(2)
-  expect(stdout.split('\n').filter((line) => line.length > 80 && !line.includes('RUN'))).toEqual([])
+  const ours = stdout.split('\n').filter((line) => !/^ +(RUN|Duration) /.test(line))
+  expect(ours.filter((line) => line.length > 80)).toEqual([])
 })
 
 test('skips the Python experiment without pytest, and uses the model of TRIALS_MODEL', async () => {
