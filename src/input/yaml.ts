@@ -10,11 +10,20 @@ export function readYaml<Schema extends z.ZodType>(
   shown: string,
   schema: Schema,
 ): z.output<Schema> {
+  const text = readText(path, shown)
   const lineCounter = new LineCounter()
-  const document = parseDocument(readText(path, shown), { lineCounter, prettyErrors: false })
+  const document = parseDocument(text, { lineCounter, prettyErrors: false })
   const at = (offset = 0) => `${shown}:${lineCounter.linePos(offset).line || 1}`
   const [error] = document.errors
-  if (error) throw new SetupError(`${at(error.pos[0])}: this is not valid YAML. ${error.message}.`)
+  if (error) {
+    const line = text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? ''
+    const cause = /[\u00A0\u3000]/.test(line)
+      ? 'It has a no-break or full-width space. Use a plain one'
+      : error.message
+    throw new SetupError(
+      `${at(error.pos[0])}: this is not valid YAML. ${cause}:\n  ${line.slice(0, 200)}`,
+    )
+  }
 
   function locate(path: PropertyKey[]): string {
     if (path.length === 0) return at()

@@ -43,7 +43,11 @@ export async function readLatestRun(db: Database): Promise<StoredRun | undefined
   if (!run) return undefined
   const ofRun = db.selectFrom('experiments').selectAll().where('run_id', '=', run.id)
   const experiments: StoredRun['experiments'] = []
-  for (const { id, name, file, seed, gates } of await ofRun.orderBy('id').execute()) {
+  // Not in the order in which they ran, since Vitest changes that from run to run.
+  for (const { id, name, file, seed, gates } of await ofRun
+    .orderBy('file')
+    .orderBy('id')
+    .execute()) {
     const ofExperiment = db.selectFrom('arms').select('id').where('experiment_id', '=', id)
     const arms: StoredArm[] = []
     for (const arm of await ofExperiment.orderBy('id').execute())

@@ -83,6 +83,7 @@ describe('a task', () => {
     ['grader:\n  run: x\n  reprot: y', 't/task.yaml:3: unknown key "grader.reprot". Did you mean'],
     ['grader:\n  run: x', 't/task.yaml:1: "grader.report" is missing.'],
     ['grader: node\ngrader: node', 't/task.yaml:2: this is not valid YAML.'],
+    ['grader:\u3000node\ntimeoutMs: 500', 'It has a no-break or full-width space.'],
     ['- node', 'It must be an object'],
   ])('explains the task.yaml %j', ([yaml, message]) => {
     expect(() => load({ 'task.yaml': yaml })).toThrow(message)
