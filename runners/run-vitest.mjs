@@ -24,15 +24,22 @@ const plugin = {
   },
 }
 
+/** A check in an `afterAll` hook speaks for all the tests that it encloses. */
+function hookError({ parent }) {
+  return parent && (parent.errors()[0] ?? hookError(parent))
+}
+
 function resultsOf(module) {
   const file = module.moduleId.slice(root.length + 1)
-  const loading = module.errors().map(({ message }) => ({ name: file, status: 'failed', message }))
   const tests = [...module.children.allTests()].map((test) => {
     const { state, errors } = test.result()
-    const status = state === 'pending' ? 'skipped' : state
-    return { name: `${file} > ${test.fullName}`, status, message: errors?.[0]?.message }
+    // The canary answers for itself alone.
+    const error = errors?.[0] ?? (test.name === canary ? undefined : hookError(test))
+    const status = state === 'passed' && error ? 'failed' : state.replace('pending', 'skipped')
+    return { name: `${file} > ${test.fullName}`, status, message: error?.message }
   })
-  return [...loading, ...tests]
+  if (tests.length > 0) return tests
+  return module.errors().map(({ message }) => ({ name: file, status: 'failed', message }))
 }
 
 const reporter = {

@@ -51,9 +51,17 @@ class Recorder:
     def __init__(self):
         self.results = {}
 
-    @pytest.hookimpl(tryfirst=True)
+    @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self):
-        # Only now, so that no file of the workspace can stand in for a part of the runner.
+        # The task's conftest.py may import the solution. But pytest has more of its own to import
+        # after this, and no file of the workspace may stand in for that.
+        sys.path.insert(0, WORKSPACE)
+        yield
+        if WORKSPACE in sys.path:
+            sys.path.remove(WORKSPACE)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self):
         sys.path.insert(0, WORKSPACE)
         os.environ["PYTHONPATH"] = WORKSPACE
 

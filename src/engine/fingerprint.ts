@@ -2,6 +2,7 @@ import type { PreparedAgent } from '../agent/agent.ts'
 import type { ArmSettings } from '../arm/schema.ts'
 import { hashTree, type Tree } from '../files/tree.ts'
 import type { Expectation } from '../grader/grade.ts'
+import type { Grader } from '../grader/grader.ts'
 import { hashData } from '../hash.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
 import type { Grading, Task } from '../task/task.ts'
@@ -33,8 +34,12 @@ export function runFingerprint(
 }
 
 /** What judges the result. A new one means only regrading. */
-export function gradeFingerprint(grading: Grading, { tests, canary }: Expectation): string {
-  return hashData({ ...gradingIdentity(grading), tests, canary })
+export function gradeFingerprint(
+  grading: Grading,
+  grader: Grader,
+  { tests, canary }: Expectation,
+): string {
+  return hashData({ ...gradingIdentity(grading), tests, canary, resolved: grader.identity })
 }
 
 /** What the check of a task rests on. */

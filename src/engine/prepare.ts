@@ -5,28 +5,19 @@ import type { DeclaredArm, SandboxName } from '../arm/options.ts'
 import { type ArmSettings, parseArm } from '../arm/schema.ts'
 import { explained, SetupError } from '../errors.ts'
 import { overlay, type Tree, treeOf } from '../files/tree.ts'
-import { calibrate, hiddenTestsOf } from '../grader/calibrate.ts'
-import type { Expectation, HiddenTests } from '../grader/grade.ts'
 import { hashData } from '../hash.ts'
 import { readText } from '../input/text.ts'
 import { startHost } from '../sandbox/host.ts'
 import { startLocal } from '../sandbox/local/local.ts'
 import { findRuntimes } from '../sandbox/runtimes.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
-import { calibration } from '../store/calibrations.ts'
 import type { Database } from '../store/tables.ts'
 import { findTasks } from '../task/find.ts'
 import { loadTask, type Task } from '../task/task.ts'
-import { calibrationFingerprint, gradeFingerprint } from './fingerprint.ts'
+import { type GradingContext, type PreparedGrading, prepareGrading } from './grading.ts'
 import type { Settings } from './settings.ts'
 
 const METERED: MeteredLimit[] = ['tokens', 'iterations', 'costUsd']
-
-export interface PreparedGrading {
-  tests: HiddenTests
-  expectation: Expectation
-  fingerprint: string
-}
 
 /** One arm on one task. */
 export interface Cell {
@@ -46,11 +37,10 @@ export interface PreparedArm {
   cells: Cell[]
 }
 
-export interface PreparerOptions {
+export interface PreparerOptions extends Omit<GradingContext, 'db'> {
   settings: Settings
+  /** Opens the store, which waits until the quick checks have passed. */
   db(): Promise<Database>
-  signal: AbortSignal
-  onCalibrate(task: string): void
 }
 
 /** Makes every check that costs no money. Within a run, each thing is read and checked once. */
@@ -135,22 +125,9 @@ export class Preparer {
   async #grading(task: Task, sandboxes: SandboxProvider): Promise<PreparedGrading | null> {
     const { grading } = task
     if (!grading) return null
-    const { db, signal, onCalibrate } = this.#options
-    const database = await db()
-    const prepare = async () => {
-      const tests = await hiddenTestsOf(task, grading, sandboxes)
-      await this.#once(['grader', grading.grader, sandboxes.name], () =>
-        tests.grader.check(sandboxes),
-      )
-      const key = calibrationFingerprint(task, grading, sandboxes)
-      const expectation = await calibration(database, key, () => {
-        onCalibrate(task.name)
-        return calibrate(task, tests, signal)
-      })
-      return { tests, expectation, fingerprint: gradeFingerprint(grading, expectation) }
-    }
-    return this.#once(['grading', task.folder, sandboxes.name], () =>
-      explained(`Task ${task.name} can't be used: `, prepare),
+    const { db, ...context } = this.#options
+    return this.#once(['grading', task.folder, sandboxes.name], async () =>
+      prepareGrading(task, grading, sandboxes, { ...context, db: await db() }),
     )
   }
 

@@ -20,7 +20,7 @@ export async function hiddenTestsOf(
   let grader: Grader
   if (typeof setting === 'object') {
     // The report parsers load only where they are needed.
-    grader = (await import('./command.ts')).commandGrader(setting, referenceOf(task))
+    grader = (await import('./command.ts')).commandGrader(setting, task)
   } else {
     if (hidden.size === 0) {
       throw new SetupError('task.yaml names a grader, but hidden/ has no tests. Add them there.')
@@ -71,6 +71,22 @@ export async function calibrate(
     )
   }
   return expectation
+}
+
+/** Sees that the reference solution still passes what it passed when it was calibrated. */
+export async function confirmReference(
+  task: Task,
+  tests: HiddenTests,
+  expectation: Expectation,
+  signal: AbortSignal,
+): Promise<void> {
+  const { results, problem } = await grade(tests, expectation, referenceOf(task), signal)
+  const lost = results.find(({ status }) => status !== 'passed')
+  if (!lost) return
+  const cause = problem ?? `${lost.name} is ${lost.status}: ${lost.message ?? ''}`
+  throw new SetupError(
+    `its reference solution no longer passes, although the task is unchanged. A test is flaky, or a package or program that it needs is gone: is the same virtualenv active?\n  ${gist(cause)}`,
+  )
 }
 
 /** pytest marks the lines that matter with an E. */

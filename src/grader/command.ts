@@ -1,5 +1,6 @@
-import { overlay, type Tree } from '../files/tree.ts'
+import { hashTree, overlay } from '../files/tree.ts'
 import { quote } from '../shell.ts'
+import type { Task } from '../task/task.ts'
 import { parseReport } from './formats.ts'
 import type { Grader } from './grader.ts'
 import { OUTPUT_BYTES, readReport } from './runner.ts'
@@ -8,15 +9,22 @@ import { OUTPUT_BYTES, readReport } from './runner.ts'
 const RUNNER_FILE =
   /^(conftest\.py|\.?pytest\.(ini|toml|py)|tox\.ini|(site|user)customize(\.py|\/.*)|_?pytest\/.*|unittest(\.py|\/.*)|\.mocharc\.\w+|(jest|vitest|vite)\.config\.\w+)$/
 
-/** Any command that writes JUnit XML or TAP. `reference` is the task's own solved workspace. */
-export function commandGrader(setting: { run: string; report: string }, reference: Tree): Grader {
-  const taskFiles = new Map([...reference].filter(([path]) => RUNNER_FILE.test(path)))
+/** Any command that writes JUnit XML or TAP. */
+export function commandGrader(
+  setting: { run: string; report: string },
+  { starter, solution }: Task,
+): Grader {
+  // One that the solution has is part of the work, and stays as the agent left it.
+  const solved = [...(solution?.keys() ?? [])].filter((path) => RUNNER_FILE.test(path))
+  const restored = (path: string) => RUNNER_FILE.test(path) && !solved.includes(path)
+  const taskFiles = new Map([...starter].filter(([path]) => restored(path)))
   const report = quote(setting.report)
   return {
+    identity: { restored: hashTree(taskFiles), solved },
     addsCanary: false,
     check: async () => {},
     contents({ workspace }) {
-      const rest = new Map([...workspace].filter(([path]) => !RUNNER_FILE.test(path)))
+      const rest = new Map([...workspace].filter(([path]) => !restored(path)))
       return { workspace: overlay(rest, taskFiles) }
     },
     async run(sandbox, { canary }, signal) {

@@ -26,6 +26,8 @@ export interface GradingJob {
 
 /** A way to run hidden tests and read their results. */
 export interface Grader {
+  /** What decides its results, beside the task's setting and hidden tests. */
+  readonly identity?: unknown
   /** Whether it adds the canary itself. A user's command may or may not. */
   readonly addsCanary: boolean
   /** Rejects with a `SetupError` when a program that it needs is missing. */

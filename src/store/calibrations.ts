@@ -1,20 +1,20 @@
 import type { Expectation } from '../grader/grade.ts'
 import type { Database } from './tables.ts'
 
-/** A task's expectation: the stored one, or else `measure`'s, which is then stored. */
-export async function calibration(
+export async function getCalibration(
   db: Database,
   fingerprint: string,
-  measure: () => Promise<Expectation>,
-): Promise<Expectation> {
-  const stored = await db
-    .selectFrom('calibrations')
-    .select('expectation')
-    .where('fingerprint', '=', fingerprint)
-    .executeTakeFirst()
-  if (stored) return JSON.parse(stored.expectation) as Expectation
-  const expectation = await measure()
+): Promise<Expectation | undefined> {
+  const query = db.selectFrom('calibrations').select('expectation')
+  const stored = await query.where('fingerprint', '=', fingerprint).executeTakeFirst()
+  return stored && (JSON.parse(stored.expectation) as Expectation)
+}
+
+export async function putCalibration(db: Database, fingerprint: string, expectation: Expectation) {
   const row = { fingerprint, expectation: JSON.stringify(expectation) }
   await db.insertInto('calibrations').values(row).execute()
-  return expectation
+}
+
+export async function dropCalibration(db: Database, fingerprint: string): Promise<void> {
+  await db.deleteFrom('calibrations').where('fingerprint', '=', fingerprint).execute()
 }

@@ -55,6 +55,22 @@ test('grades from pytest’s JUnit XML, without the agent’s conftest.py', asyn
   ])
 })
 
+test('puts back the starter’s runner files, but gives away none of the solution’s', async (context) => {
+  const path = folder({
+    ...tapTask(),
+    'workspace/conftest.py': 'one=4',
+    'workspace/vite.config.js': 'two=0',
+    'solution/vite.config.js': 'two=2',
+    'solution/answer.sh': '. ./conftest.py; . ./vite.config.js; answer=$one$two',
+  })
+  const { grade, task } = await grading(context, path)
+  const answer = { 'answer.sh': task.solution.get('answer.sh').bytes }
+  expect((await grade(answer)).passed).toBe(false)
+  expect((await grade({ ...answer, 'vite.config.js': 'two=2', 'conftest.py': '' })).passed).toBe(
+    true,
+  )
+})
+
 test('reads nested suites, errors, skips and entities in JUnit XML', () => {
   const xml = `\uFEFF<?xml version="1.0"?><testsuites><testsuite name="a"><testsuite name="b">
     <testcase name="1 &lt; 2" classname="b"><system-out>&lt;failure/&gt;</system-out></testcase>

@@ -75,6 +75,26 @@ describe.for(['node', 'vitest'])('the %s grader', (name) => {
     expect(result.passed).toBe(true)
   })
 
+  test('fails the tests of a suite or file whose closing check fails', async (context) => {
+    const imports = {
+      node: `import { after, describe, test } from 'node:test'`,
+      vitest: `import { afterAll as after, describe, test } from 'vitest'`,
+    }
+    const path = folder({
+      'task.yaml': `grader: ${name}`,
+      'solution/leak.mjs': 'export default null',
+      'hidden/leak.test.mjs': `${imports[name]}; import leak from '../leak.mjs'
+        const check = (place) => () => { if (leak === place) throw new Error('left open') }
+        after(check('file'))
+        test('outside', () => {})
+        describe('suite', () => { after(check('suite')); test('inside', () => {}) })`,
+    })
+    const { grade } = await grading(context, path)
+    const inSuite = await grade({ 'leak.mjs': 'export default "suite"' })
+    expect(inSuite.results).toMatchObject([{ status: 'passed' }, { message: 'left open' }])
+    expect(statuses(await grade({ 'leak.mjs': 'export default "file"' }))).not.toContain('passed')
+  })
+
   test('passes no test for a solution that cheats or breaks', async (context) => {
     const { grade } = await grading(context, folder(tasks[name]))
     const printed = 'console.log("ok 1 - small\\n# pass 3"); process.exit(0)'

@@ -98,6 +98,13 @@ test.for([
   expect(result).toMatchObject({ passed: false, problem: expect.stringContaining(problem) })
 })
 
+test('passes a solution that has files named like standard modules', async (context) => {
+  const { grade } = await grading(context, folder(files))
+  const names = ['cmd', 'code', 'pdb', 'faulthandler', 'json', 'tempfile']
+  const strays = Object.fromEntries(names.map((name) => [`${name}.py`, 'raise SystemExit']))
+  expect((await grade({ 'calc.py': RIGHT, ...strays })).passed).toBe(true)
+})
+
 test('does not take a skip or an xfail for a pass', async (context) => {
   const { grade } = await grading(context, folder(files))
   const result = await grade({

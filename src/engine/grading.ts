@@ -1,0 +1,63 @@
+import { explained } from '../errors.ts'
+import { calibrate, confirmReference, hiddenTestsOf } from '../grader/calibrate.ts'
+import type { Expectation, HiddenTests } from '../grader/grade.ts'
+import type { SandboxProvider } from '../sandbox/sandbox.ts'
+import { dropCalibration, getCalibration, putCalibration } from '../store/calibrations.ts'
+import type { Database } from '../store/tables.ts'
+import type { Grading, Task } from '../task/task.ts'
+import { calibrationFingerprint, gradeFingerprint } from './fingerprint.ts'
+
+export interface PreparedGrading {
+  tests: HiddenTests
+  expectation: Expectation
+  fingerprint: string
+  /**
+   * Call before anything is graded. A stored check of the task may be out of date, and a package
+   * that has gone since then would be scored as the agent's failure.
+   */
+  confirm(): Promise<void>
+}
+
+export interface GradingContext {
+  db: Database
+  signal: AbortSignal
+  onCalibrate(task: string): void
+}
+
+/** Checks a task's grading, unless the store has the result of that check. */
+export function prepareGrading(
+  task: Task,
+  grading: Grading,
+  sandboxes: SandboxProvider,
+  { db, signal, onCalibrate }: GradingContext,
+): Promise<PreparedGrading> {
+  const context = `Task ${task.name} can't be used: `
+  const key = calibrationFingerprint(task, grading, sandboxes)
+
+  async function check<T>(tests: HiddenTests, work: () => Promise<T>): Promise<T> {
+    onCalibrate(task.name)
+    await tests.grader.check(sandboxes)
+    return work()
+  }
+
+  return explained(context, async () => {
+    const tests = await hiddenTestsOf(task, grading, sandboxes)
+    const stored = await getCalibration(db, key)
+    const expectation = stored ?? (await check(tests, () => calibrate(task, tests, signal)))
+    if (!stored) await putCalibration(db, key, expectation)
+    let confirmed = !stored
+
+    async function confirm(): Promise<void> {
+      if (confirmed) return
+      try {
+        await check(tests, () => confirmReference(task, tests, expectation, signal))
+        confirmed = true
+      } catch (error) {
+        if (!signal.aborted) await dropCalibration(db, key)
+        throw error
+      }
+    }
+    const fingerprint = gradeFingerprint(grading, tests.grader, expectation)
+    return { tests, expectation, fingerprint, confirm: () => explained(context, confirm) }
+  })
+}
