@@ -25,7 +25,7 @@ export interface AgentContext {
 }
 
 export interface AgentResult {
-  reply?: string
+  reply?: string | null
   /**
    * Default `completed`. `provider_error` discards the attempt, so it is only for an observed
    * authentication, rate-limit, 5xx or connection failure.

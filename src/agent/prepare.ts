@@ -15,7 +15,7 @@ export async function prepareAgent(
     case 'builtin':
       return (await import('./builtin/builtin.ts')).builtinAgent(setting, root, env)
     case 'custom':
-      return (await import('./custom/custom.ts')).customAgent(root, setting.path)
+      return (await import('./custom/custom.ts')).customAgent(setting.path, root, env)
     case 'command':
       return commandAgent(setting.run)
     case 'reference':

@@ -36,12 +36,12 @@ export function assemble(adapter: Adapter, connection: Connection, settings: Mod
     },
     unsent: given.filter((setting) => !sent.includes(setting)),
 
-    async check({ tools = true } = {}) {
+    async check() {
       if (keyFault) throw new SetupError(keyFault)
       const signal = AbortSignal.timeout(checkMs)
       const fault = await exchange(endpoint, { signal }, (fetch) => adapter.lookUp(fetch)).then(
         (found) =>
-          tools && found.tools === false
+          found.tools === false
             ? `${target.name} does not support tools. Pick a model for which \`ollama show\` lists "tools".`
             : undefined,
         (error) => certainFault(error, connection),

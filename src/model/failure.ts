@@ -17,6 +17,11 @@ const kindsByLabel = new Map<string, FailureKind>([
   ['exceed_context_size_error', 'context'],
   ['request_too_large', 'context'],
   ['tool_use_failed', 'output'],
+  // Refusals, which are the agent's however the provider words them.
+  ['invalid_prompt', 'output'],
+  ['bio_policy', 'output'],
+  ['content_filter', 'output'],
+  ['content_policy_violation', 'output'],
 ])
 
 /** Stands in for the status of an error that arrives inside a stream. */

@@ -66,11 +66,8 @@ export interface Model {
   readonly identity: Record<string, unknown>
   /** Settings that the user gave but this model doesn't accept, and that are not sent. */
   readonly unsent: readonly string[]
-  /**
-   * Spends nothing. Rejects with a `SetupError` when the model certainly can't be used.
-   * With `tools: false`, a model that can only write text will do.
-   */
-  check(needs?: { tools?: boolean }): Promise<void>
+  /** Spends nothing. Rejects with a `SetupError` when the model certainly can't be used. */
+  check(): Promise<void>
   /** One streamed request, never retried. Rejects with a `ModelError`, or the signal's reason. */
   complete(request: Request, options: CallOptions): Promise<Reply>
 }
@@ -78,11 +75,14 @@ export interface Model {
 /**
  * - `auth`, `rate_limit`, `server`, `connection`: the provider's failure, as observed.
  * - `context`: the conversation no longer fits.
- * - `output`: the model wrote something that the provider could not use.
+ * - `output`: the model wrote something that the provider could not use, or it refused the prompt.
  * - `request`: any other rejection, such as an unknown model or setting.
  */
 export type FailureKind =
   'auth' | 'rate_limit' | 'server' | 'connection' | 'context' | 'output' | 'request'
+
+/** The longest that we wait because a provider asks us to. */
+export const MAX_RETRY_AFTER_MS = 60_000
 
 export class ModelError extends Error {
   override name = 'ModelError'

@@ -1,7 +1,8 @@
-import { chmodSync } from 'node:fs'
+import { chmodSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { experiment, field, project, SOLVE } from '../support/project.ts'
+import { uniqueSleep } from '../support/processes.ts'
+import { config, experiment, field, project, SOLVE } from '../support/project.ts'
 
 test('shows the agent no hidden test, solution, arm name or key', async () => {
   const search = [
@@ -82,13 +83,40 @@ test('runs a custom agent in TypeScript, afresh for each trial, under its limits
   expect(arms.spends.trials).toMatchObject([{ termination: 'max_tokens', inputTokens: 101 }])
 })
 
-test('stops an arm whose custom agent misuses the interface', async () => {
-  const { said, arms } = await project({
-    'agent.mjs': 'export default { run: async ({ report }) => report({ costUSD: 1 }) }',
-    'a.exp.ts': experiment(`trial('a', { task, n: 5, agent: custom('agent.mjs') })`),
-  }).run({ code: 1 })
-  expect(said).toContain('agent.mjs, in report(): unknown key "costUSD". Did you mean "costUsd"?')
-  expect(field(arms.a, 'attempts')).toEqual([1])
+test('blames a custom agent for what it hands over, and gives it Vitest’s test.env', async () => {
+  const { arms } = await project({
+    'vitest.config.ts': config().replace(`name: 'bench'`, `name: 'bench', env: { WORD: 'given' }`),
+    'agent.mjs': `export default { async run({ number, report, sandbox }) {
+      if (number === 1) return report({ costUSD: 1 })
+      if (number === 2) return sandbox.exec({}).catch(() => ({ reply: process.env.WORD }))
+      if (number === 3) return { reply: null }
+      await new Promise(() => Promise.reject(new Error('stray')))
+    } }`,
+    'a.exp.ts': experiment(`trial('a', { task, n: 4, agent: custom('agent.mjs') })`),
+  }).run()
+  expect(arms.a.trials).toMatchObject([
+    {
+      termination: 'agent_error',
+      detail: 'report(): unknown key "costUSD". Did you mean "costUsd"?',
+    },
+    { termination: 'completed', reply: 'given' },
+    { termination: 'completed', reply: null },
+    { termination: 'agent_error', detail: 'stray' },
+  ])
+})
+
+test('ends a custom agent that is blocked on a program of the host, and that program', async () => {
+  const sleep = uniqueSleep()
+  const bench = project({
+    'agent.mjs': `import { execSync } from 'node:child_process'
+      export default { run: async () => void execSync('touch ran; ${sleep.line}; touch waited') }`,
+    'a.exp.ts': experiment(
+      `trial('a', { task, n: 1, agent: custom('agent.mjs'), limits: { timeMs: 1500 } })`,
+    ),
+  })
+  expect(field((await bench.run()).arms.a, 'termination')).toEqual(['timeout'])
+  expect(sleep.alive()).toBe(0)
+  expect(['ran', 'waited'].filter((name) => existsSync(join(bench.root, name)))).toEqual(['ran'])
 })
 
 test('gives builtin’s tools their results, and lets the model repair a bad call', async () => {

@@ -1,10 +1,16 @@
 import { setTimeout } from 'node:timers/promises'
 import { SetupError } from '../../errors.ts'
-import { type Model, ModelError, type Reply, type Request, type Usage } from '../../model/model.ts'
+import {
+  MAX_RETRY_AFTER_MS,
+  type Model,
+  ModelError,
+  type Reply,
+  type Request,
+  type Usage,
+} from '../../model/model.ts'
 import type { AgentContext } from '../agent.ts'
 
 const RETRY_DELAYS_MS = [500, 2000, 6000]
-const MAX_RETRY_AFTER_MS = 60_000
 const PASSING = ['rate_limit', 'server', 'connection']
 
 export type Pricer = (usage: Usage) => number

@@ -41,8 +41,8 @@ export const totalsSchema = strict({
 export const refundSchema = amount
 
 export const resultSchema = strict({
-  reply: z.string().optional(),
+  reply: z.string().nullish(),
   termination: z.enum([...AGENT_TERMINATIONS, 'provider_error']).optional(),
   detail: z.string().optional(),
   retryAfterMs: amount.optional(),
-}).default({})
+})

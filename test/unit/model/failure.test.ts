@@ -50,7 +50,7 @@ test.each([
   ['openai', { error: 'No.' }, 'server'],
   ['responses', { type: 'error', code: 'rate_limit_exceeded', message: 'No.' }, 'rate_limit'],
   ['responses', failed('context_length_exceeded'), 'context'],
-  ['responses', failed('invalid_prompt'), 'request'],
+  ['responses', failed('invalid_prompt'), 'output'],
   ['responses', failed('server_error'), 'server'],
   ['gemini', wires.gemini.error(429, 'No.'), 'rate_limit'],
   ['gemini', wires.gemini.error(503, 'No.'), 'server'],

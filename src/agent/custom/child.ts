@@ -1,14 +1,13 @@
-import { type MessagePort, parentPort } from 'node:worker_threads'
 import { createBirpc } from 'birpc'
 import { createJiti } from 'jiti'
+import { messageOf } from '../../errors.ts'
 import type { Agent } from '../agent.ts'
-import type { EngineFunctions, ThreadFunctions } from './protocol.ts'
+import type { ChildFunctions, EngineFunctions } from './protocol.ts'
 
-const port = parentPort as MessagePort
 const stop = new AbortController()
 let agent: Agent
 
-const functions: ThreadFunctions = {
+const functions: ChildFunctions = {
   async load(path) {
     agent = await createJiti(path).import<Agent>(path, { default: true })
     if (typeof agent?.run !== 'function') {
@@ -28,8 +27,11 @@ const functions: ThreadFunctions = {
   abort: () => stop.abort(),
 }
 
-const engine = createBirpc<EngineFunctions, ThreadFunctions>(functions, {
-  post: (message) => port.postMessage(message),
-  on: (listener) => void port.on('message', listener),
+// Otherwise all that the engine would learn is the exit code.
+process.on('uncaughtException', (error) => void engine.crashed.asEvent(messageOf(error)))
+
+const engine = createBirpc<EngineFunctions, ChildFunctions>(functions, {
+  post: (message) => process.send?.(message),
+  on: (listener) => void process.on('message', listener),
   timeout: -1,
 })
