@@ -15,6 +15,8 @@ export function notesOn({ arms }: ExperimentSummary): string[] {
       `Scripted model${where(scripted)}: these figures are no evidence about any real model.`,
     exposed.length > 0 &&
       `No isolation on the host${where(exposed)}: agents could read the hidden tests and your files.`,
+    new Set(arms.map(({ reused }) => reused > 0)).size > 1 &&
+      `Only some arms reuse earlier trials${where(arms.filter(({ reused }) => reused > 0))}, so a change in the provider or machine since then would look like a difference.`,
     ...new Set(arms.flatMap(({ notes }) => notes)),
     ...arms.flatMap(notesOnArm),
   ].flatMap((note) => (note ? inert(note) : []))

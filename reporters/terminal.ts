@@ -61,7 +61,8 @@ export function formatSummary(run: RunSummary, look: Look): string {
   const blocks = run.experiments.map((experiment) => formatExperiment(experiment, width, colors))
   const legend =
     'Ranges are 95% Wilson intervals. Time is the agent’s mean. Tokens and cost are totals, reused trials included.'
-  const incomplete = 'This run is incomplete. Run it again to go on from the stored trials.'
+  const incomplete =
+    'This run is incomplete. The next one goes on from its stored trials, unless reuse is "never".'
   const footer = [
     ...(run.experiments.some(({ arms }) => arms.length > 0) ? wrap(colors.dim(legend), width) : []),
     ...(run.complete ? [] : marked(colors.yellow('!'), incomplete, width)),

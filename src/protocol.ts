@@ -1,5 +1,5 @@
 import type { DeclaredArm } from './arm/options.ts'
-import type { DeclaredExperiment } from './engine/run.ts'
+import type { ExperimentRequest } from './engine/run.ts'
 import type { GateResult, TrialRecord } from './record.ts'
 import type { ArmSummary } from './summary/summary.ts'
 
@@ -29,7 +29,7 @@ export interface CollectedArm {
 export interface EngineCalls {
   /** Resolves with each arm's `n` and the spec of each of its tasks. */
   check(arms: DeclaredArm[]): Promise<{ n: number; specs: (string | null)[] }[]>
-  plan(experiment: DeclaredExperiment): Promise<void>
+  plan(experiment: ExperimentRequest): Promise<void>
   collect(experiment: string, arm: string): Promise<CollectedArm>
   records(experiment: string, arm: string): Promise<PackedRecord[]>
   recordGate(experiment: string, index: number, result: GateResult): Promise<void>
@@ -41,7 +41,5 @@ declare module 'vitest' {
     trials?: Omit<ArmSummary, 'settings'>
     /** An arm's declaration, while files are only being collected. */
     declaredArm?: DeclaredArm
-    /** Marks the tests that are arms or gates. */
-    role?: 'arm' | 'gate'
   }
 }

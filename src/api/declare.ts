@@ -59,7 +59,6 @@ export function declareTest(
     only: flags.only && !flags.skip,
     skip: flags.skip,
     handler,
-    meta: { role },
     // The engine keeps the time, and a failed trial is data: nothing here may be run again.
     timeout: 0,
     retry: 0,

@@ -27,7 +27,7 @@ async function runGate(gate: Declared, assertions: () => unknown, context: TestC
   let failure: { error: unknown } | undefined
   Evidence.current = evidence
   try {
-    await assertions()
+    if ((await assertions()) === false) throw new Error('The gate returned false.')
   } catch (error) {
     failure = { error }
   } finally {

@@ -64,7 +64,12 @@ function declareArm(name: string, options: unknown, flags: Flags): Arm {
   const prompt = (options as ArmOptions | undefined)?.prompt
   const entry: ArmEntry = {
     ...declared,
-    data: { name: declared.name, file: declared.test.file.name, options: toPlainData(options) },
+    data: {
+      name: declared.name,
+      experiment: declared.experiment.name,
+      file: declared.test.file.name,
+      options: toPlainData(options),
+    },
     prompt: typeof prompt === 'function' ? prompt : undefined,
   }
   DeclaredExperiment.of(entry).addArm(entry)

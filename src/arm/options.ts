@@ -67,6 +67,7 @@ export const A_FUNCTION = { kind: 'function' } as const
 /** An arm as declared, not yet checked. */
 export interface DeclaredArm {
   name: string
+  experiment: string
   /** The experiment file, from the project root. */
   file: string
   options: unknown

@@ -50,7 +50,7 @@ export async function attempt(
     return { failure, outcome }
   }
 
-  async function runAgent(): Promise<Outcome | AttemptFailure> {
+  async function runAgent(): Promise<Omit<AttemptResult, 'grade'>> {
     const { arm, cell } = trial
     let agent: Awaited<ReturnType<typeof arm.agent.open>> | undefined
     let sandbox: Sandbox | undefined
@@ -65,7 +65,7 @@ export async function attempt(
       const { termination, ...end } = await supervise(agent, sandbox, trial, log, signal)
       if (termination === 'provider_error') {
         const message = end.detail ?? 'The provider failed.'
-        return { termination, message, retryAfterMs: end.retryAfterMs }
+        return { failure: { termination, message, retryAfterMs: end.retryAfterMs } }
       }
       const [outcome] = await Promise.all([
         collect(sandbox, cell.workspace, { ...end, termination }),
@@ -73,26 +73,20 @@ export async function attempt(
       ])
       // Before the clean-up, which can be slow: until this is stored, a kill loses the trial.
       await log.saveOutcome(outcome, !grading).catch(storeFailure)
-      return outcome
+      return { outcome }
     } catch (error) {
       if (error instanceof StoreFailure) throw error
-      return blame(
-        started && error instanceof SetupError ? 'provider_error' : 'sandbox_error',
-        error,
-      )
+      // A running agent rejects with this only for what its provider said of the settings.
+      const rejected = started && error instanceof SetupError
+      return { failure: blame(rejected ? 'provider_error' : 'sandbox_error', error) }
     } finally {
       await Promise.all([sandbox?.close(), agent?.close?.()])
     }
   }
 
-  let outcome: Outcome | undefined
-  if (step === 'agent') {
-    const result = await runAgent()
-    if (!('agentMs' in result)) return fail(result)
-    outcome = result
-  } else {
-    await enter('metrics_collecting')
-  }
+  if (step !== 'agent') await enter('metrics_collecting')
+  const { outcome, failure } = step === 'agent' ? await runAgent() : {}
+  if (failure) return fail(failure)
   if (!grading) return { outcome }
 
   const workspace = outcome ? outcome.workspace : await storedWorkspace(db, trial.id)

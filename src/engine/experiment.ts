@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import { tally } from '../grader/grade.ts'
+import { MAX_RETRY_AFTER_MS } from '../model/model.ts'
 import type { GateResult } from '../record.ts'
 import { readArm, type StoredArm } from '../store/read.ts'
 import { saveGates } from '../store/runs.ts'
@@ -13,7 +14,6 @@ const ATTEMPTS = 3
 const FAILURES_IN_A_ROW_TO_STOP = 3 * ATTEMPTS
 const FIRST_BACKOFF_MS = 500
 const MAX_BACKOFF_MS = 8000
-const MAX_RETRY_AFTER_MS = 60_000
 
 export interface ExperimentContext extends Omit<AttemptContext, 'onState'> {
   onProgress(progress: Progress): void
@@ -51,6 +51,10 @@ export class Experiment {
     const toGrade = this.#queue.length - toRun
     const reused = plan.trials.length - toRun
     context.onProgress({ type: 'planned', experiment: plan.name, toRun, toGrade, reused })
+  }
+
+  get id(): number {
+    return this.#plan.id
   }
 
   /** Every planned trial counts. */

@@ -122,7 +122,8 @@ function isOpaque({ settings, sandboxes }: PreparedArm): boolean {
 
 function describe(arm: PreparedArm): ArmDescription {
   const { agent, sandboxes, settings } = arm
-  const unseen = "A command on the host may depend on anything, so its trials aren't reused."
+  const unseen =
+    'A command on the host may depend on anything, so its trials are reused only to finish an interrupted run.'
   return {
     agent: agent.label,
     sandbox: sandboxes.name,

@@ -12,7 +12,7 @@ export interface Claimant {
 
 export interface History {
   unfinished: Unfinished | undefined
-  /** By fingerprint, the preferred one first. */
+  /** By fingerprint, the newest first. */
   samples: Map<string, Sample[]>
   /** Arms of the experiment that this run leaves out. Their samples stay theirs. */
   absentArms: string[]
@@ -32,25 +32,25 @@ export function chooseSamples<Cell extends Claimant>(
 
   for (const cell of cells.filter(resumeOnly)) {
     const earlier = unfinished?.cells.find((other) => is(cell, other))
-    if (earlier) chosen.set(cell, earlier.sampleId)
+    // Another file's trouble is no reason to trust an agent that may have changed unseen.
+    if (earlier && (!cell.opaque || unfinished?.cutShort)) chosen.set(cell, earlier.sampleId)
   }
-  for (const [fingerprint, candidates] of samples) {
-    const twins = cells.filter((cell) => cell.fingerprint === fingerprint && !resumeOnly(cell))
-    const free = candidates
-      .filter(({ holder }) => !holder || !absentArms.includes(holder.arm))
-      .slice(0, twins.length)
-    const take = (cell: Cell, index: number) => {
-      const [sample] = index < 0 ? [] : free.splice(index, 1)
-      if (sample) chosen.set(cell, sample.id)
-    }
-    // Identical arms keep their own samples first, so that their results don't change places.
-    for (const cell of twins) {
-      take(
-        cell,
-        free.findIndex(({ holder }) => is(cell, holder)),
-      )
-    }
-    for (const cell of twins) if (!chosen.has(cell)) take(cell, 0)
+
+  const reusing = cells.filter((cell) => !resumeOnly(cell))
+  const samplesFor = (cell: Cell) => samples.get(cell.fingerprint) ?? []
+  // Each arm keeps the sample that it last had, so that an unchanged file gives the same results.
+  for (const cell of reusing) {
+    const [own] = samplesFor(cell)
+      .filter(({ holder }) => is(cell, holder))
+      .sort((a, b) => (b.holder?.cellId ?? 0) - (a.holder?.cellId ?? 0))
+    if (own) chosen.set(cell, own.id)
+  }
+  for (const cell of reusing.filter((cell) => !chosen.has(cell))) {
+    const taken = new Set(chosen.values())
+    const newest = samplesFor(cell).find(
+      ({ id, holder }) => !taken.has(id) && !(holder && absentArms.includes(holder.arm)),
+    )
+    if (newest) chosen.set(cell, newest.id)
   }
   return chosen
 }

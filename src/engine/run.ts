@@ -12,7 +12,7 @@ import { type PreparedArm, Preparer } from './prepare.ts'
 import type { Progress } from './progress.ts'
 import type { Settings } from './settings.ts'
 
-export interface DeclaredExperiment extends ExperimentOutline {
+export interface ExperimentRequest extends ExperimentOutline {
   arms: (DeclaredArm & { prompts?: string[][] })[]
 }
 
@@ -27,6 +27,8 @@ export class Run {
   readonly #options: RunOptions
   readonly #preparers = new Map<Settings, Preparer>()
   readonly #experiments: Experiment[] = []
+  readonly #checkedArms = new Set<string>()
+  readonly #plannedArms = new Set<string>()
   #store: Store | undefined
   #id: number | undefined
 
@@ -46,10 +48,11 @@ export class Run {
         onCalibrate: (task) => onProgress({ type: 'calibrating', task }),
       })
     this.#preparers.set(settings, preparer)
+    for (const arm of arms) this.#checkedArms.add(keyOf(settings, arm))
     return preparer.prepare(arms)
   }
 
-  async plan(settings: Settings, declared: DeclaredExperiment): Promise<Experiment> {
+  async plan(settings: Settings, declared: ExperimentRequest): Promise<Experiment> {
     const prepared = await this.check(settings, declared.arms)
     const arms = prepared.map((arm, index) => ({ ...arm, prompts: declared.arms[index]?.prompts }))
     const db = await this.#open()
@@ -59,19 +62,25 @@ export class Run {
     const plan = await db
       .transaction()
       .execute((transaction) => planExperiment(transaction, runId, settings, declared, arms))
+    for (const { cell, step } of plan.trials) if (step) await cell.grading?.confirm()
+    for (const arm of declared.arms) this.#plannedArms.add(keyOf(settings, arm))
     const { signal, onProgress } = this.#options
     const experiment = new Experiment(plan, { db, runId, signal, onProgress })
     this.#experiments.push(experiment)
     return experiment
   }
 
-  /** `reachedAll` says that every experiment which was meant to run was planned. */
-  async end(reachedAll: boolean): Promise<RunSummary | undefined> {
+  /** `allLoaded` says that no file kept its arms from being checked. */
+  async end(allLoaded: boolean): Promise<RunSummary | undefined> {
     const store = this.#store
     try {
       if (!store || this.#id === undefined) return undefined
-      const complete = reachedAll && this.#experiments.every((experiment) => experiment.complete)
-      await endRun(store.db, this.#id, complete)
+      const collected = this.#experiments.filter(({ complete }) => complete).map(({ id }) => id)
+      const complete =
+        allLoaded &&
+        this.#plannedArms.size === this.#checkedArms.size &&
+        collected.length === this.#experiments.length
+      await endRun(store.db, this.#id, complete, collected)
       const run = await readLatestRun(store.db)
       return run && summarizeRun(run)
     } finally {
@@ -98,4 +107,8 @@ export class Run {
     this.#store = store
     return store.db
   }
+}
+
+function keyOf({ root }: Settings, { file, experiment, name }: DeclaredArm): string {
+  return JSON.stringify([root, file, experiment, name])
 }

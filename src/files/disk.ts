@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import {
   chmodSync,
   lstatSync,
@@ -20,8 +21,8 @@ const MAX_ENTRIES = 50_000
 const LITTER = new Set(['__pycache__', '.pytest_cache', '.DS_Store'])
 
 /**
- * Reads a folder without following links. FIFOs, sockets and devices are left out.
- * `unlock` lets it restore the read permissions that an agent took away.
+ * Reads a folder without following links. FIFOs, sockets, devices and names that aren't UTF-8
+ * are left out. `unlock` lets it restore the read permissions that an agent took away.
  */
 export function readTree(root: string, { unlock = false } = {}): Tree {
   const tree = new Map<string, Entry>()
@@ -40,7 +41,10 @@ export function readTree(root: string, { unlock = false } = {}): Tree {
     }
     if (stats.isDirectory()) {
       allow(path, stats, 0o700)
-      const names = readdirSync(path).filter((name) => !LITTER.has(name))
+      const names = readdirSync(path, 'buffer')
+        .filter((name) => isUtf8(name))
+        .map(String)
+        .filter((name) => !LITTER.has(name))
       if (relative && names.length === 0) tree.set(relative, { type: 'folder' })
       for (const name of names.sort()) visit(relative ? `${relative}/${name}` : name)
     } else if (!relative) {

@@ -8,7 +8,7 @@ import { messageOf, SetupError } from '../errors.ts'
 import type { EngineCalls, PackedRecord } from '../protocol.ts'
 import { type ArmSummary, type RunSummary, summarizeArm } from '../summary/summary.ts'
 import { listCounts } from '../summary/wording.ts'
-import type { Connection } from './pool.ts'
+import type { WorkerLink } from './pool.ts'
 
 /** One `vitest run`, or one pass of watch mode: it lets the workers at the engine, in turn. */
 export class Pass {
@@ -32,7 +32,7 @@ export class Pass {
     return this.#inTurn(() => this.#runFor(settings()).check(settings(), arms))
   }
 
-  connect(settings: () => Settings): Connection {
+  connect(settings: () => Settings): WorkerLink {
     const experiments = new Map<string, Experiment>()
     let waiting = 0
     const on = <T>(name: string, work: (experiment: Experiment) => Promise<T>) => {
@@ -63,10 +63,9 @@ export class Pass {
     return { calls, close: () => void (waiting > 0 && this.#abandon()) }
   }
 
-  async end(reachedAll: boolean): Promise<RunSummary[]> {
+  async end(allLoaded: boolean): Promise<RunSummary[]> {
     await this.#queue
-    const whole = reachedAll && !this.#problem && !this.#cancel.signal.aborted
-    const summaries = await Promise.all([...this.#runs.values()].map((run) => run.end(whole)))
+    const summaries = await Promise.all([...this.#runs.values()].map((run) => run.end(allLoaded)))
     return summaries.filter((summary) => summary !== undefined)
   }
 
@@ -89,9 +88,7 @@ export class Pass {
         return await work()
       } catch (error) {
         const cause = error instanceof SetupError ? '' : 'The run had to stop: '
-        const next = this.#started
-          ? 'Finished trials are stored, and the next run goes on from them.'
-          : 'No trial was started.'
+        const next = this.#started ? 'Finished trials are stored.' : 'No trial was started.'
         const message = `${cause}${messageOf(error)}`
         this.#problem = new Error(`${message}${/\n|[^.?]$/.test(message) ? '\n' : ' '}${next}`)
         throw this.#problem
@@ -107,7 +104,7 @@ function shortfallOf(arm: ArmSummary, failure: AttemptFailure | undefined): stri
   const cause = failure
     ? `Discarded attempts: ${listCounts(arm.errors)}. The last one says: ${failure.message}`
     : 'The run was cancelled.'
-  return `Arm "${arm.name}" collected ${arm.counted} of its ${arm.planned} trials. ${cause}\nFinished trials are stored, and the next run tries the others again.`
+  return `Arm "${arm.name}" collected ${arm.counted} of its ${arm.planned} trials. ${cause}\nFinished trials are stored.`
 }
 
 async function pack(experiment: Experiment, arm: string): Promise<PackedRecord[]> {

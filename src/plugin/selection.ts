@@ -1,4 +1,4 @@
-import type { TestProject, Vitest } from 'vitest/node'
+import { parseCLI, type TestProject, type Vitest } from 'vitest/node'
 
 export const DEFAULT_INCLUDE = ['**/*.exp.?(c|m)[jt]s']
 export const OPT_IN = 'TRIALS_RUN'
@@ -22,9 +22,19 @@ export function wasAskedFor(vitest: Vitest, isOurs: (project: TestProject) => bo
 function optedIn(vitest: Vitest): boolean {
   return (
     Boolean(vitest.config.mergeReports) ||
-    process.argv.some((argument) => EXPERIMENT_FILE.test(argument)) ||
+    namedFiles().some((file) => EXPERIMENT_FILE.test(file)) ||
     ['1', 'true'].includes(process.env[OPT_IN] ?? '')
   )
+}
+
+/** Plugins are set up before Vitest tells anyone its file filters. */
+function namedFiles(): string[] {
+  try {
+    return parseCLI(['vitest', ...process.argv.slice(2)], { allowUnknownOptions: true }).filter
+  } catch {
+    // Another program has started Vitest, and these are its arguments.
+    return []
+  }
 }
 
 /**

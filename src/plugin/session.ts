@@ -4,7 +4,7 @@ import { formatSummary } from '../../reporters/terminal.ts'
 import { resolveSettings, type Settings, type TrialsOptions } from '../engine/settings.ts'
 import { rememberStore } from '../store/location.ts'
 import { Pass } from './pass.ts'
-import type { Connection } from './pool.ts'
+import type { WorkerLink } from './pool.ts'
 import { screenOf } from './screen.ts'
 
 /** Ties the engine to one Vitest instance, for all of its projects that have the plugin. */
@@ -29,8 +29,7 @@ export class Session {
     }
     const last: Reporter = {
       onTestRunStart: (specifications) => this.#start(specifications),
-      onTestRunEnd: (modules, errors, reason) =>
-        this.#end(modules, errors.length === 0 && reason !== 'interrupted'),
+      onTestRunEnd: (modules, errors) => this.#end(modules, errors.length === 0),
     }
     vitest.config.reporters.unshift(first)
     vitest.config.reporters.push(last)
@@ -49,7 +48,7 @@ export class Session {
     })
   }
 
-  connect(project: TestProject): Connection {
+  connect(project: TestProject): WorkerLink {
     const pass = this.#currentPass()
     // Vitest forgets these listeners at the start of each pass.
     this.#vitest.onCancel(() => {
@@ -95,18 +94,12 @@ export class Session {
     const pass = this.#pass
     this.#pass = undefined
     const ours = modules.filter(({ project }) => this.#projects.has(project))
-    const summaries = await pass?.end(undisturbed && ours.every(ranToItsEnd))
+    const summaries = await pass?.end(
+      undisturbed && ours.every((module) => module.errors().length === 0),
+    )
     this.#progress.clear()
     for (const summary of summaries ?? []) this.#screen.print(formatSummary(summary, this.#screen))
   }
-}
-
-function ranToItsEnd(module: TestModule): boolean {
-  const suites = [module, ...module.children.allSuites()]
-  const failedArms = [...module.children.allTests('failed')].filter(
-    (test) => test.meta().role === 'arm',
-  )
-  return failedArms.length === 0 && suites.every((suite) => suite.errors().length === 0)
 }
 
 function ignore(): void {}

@@ -127,7 +127,8 @@ export class KeptSandbox implements Sandbox {
   #spawn(command: Command, stdout: BoundedOutput, stderr: BoundedOutput): ChildProcess {
     const [program, ...args] = this.#options.shell
     // The line comes through a descriptor, since an argument can't pass 128 KiB.
-    const script = `${PRELUDE}; cd ${quote(this.workspace)} && eval "$(cat <&4)" 4<&-`
+    const line = '"$(command -p cat <&4 || echo exit 126)"'
+    const script = `${PRELUDE}; cd ${quote(this.workspace)} && eval ${line} 4<&-`
     const fds: number[] = []
     const lend = (fd: number) => {
       fds.push(fd)

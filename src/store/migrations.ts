@@ -23,7 +23,8 @@ async function createTables(db: Database): Promise<void> {
       .addColumn('name', 'text', required)
       .addColumn('seed', 'bigint', required)
       .addColumn('plan', 'text', required)
-      .addColumn('gates', 'text', required),
+      .addColumn('gates', 'text', required)
+      .addColumn('collected', 'integer', required),
     numbered('arms')
       .addColumn('experiment_id', 'integer', to('experiments'))
       .addColumn('name', 'text', required)

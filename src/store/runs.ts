@@ -19,22 +19,24 @@ export async function beginRun(db: Database): Promise<number> {
   return (await db.insertInto('runs').values(row).returning('id').executeTakeFirstOrThrow()).id
 }
 
-export async function endRun(db: Database, id: number, complete: boolean): Promise<void> {
-  await db
-    .updateTable('runs')
-    .set({ ended_at: new Date().toISOString(), complete: complete ? 1 : 0 })
-    .where('id', '=', id)
-    .execute()
+/** `collected` are its experiments in which every trial counts. */
+export async function endRun(db: Database, id: number, complete: boolean, collected: number[]) {
+  await db.transaction().execute(async (transaction) => {
+    const ending = { ended_at: new Date().toISOString(), complete: complete ? 1 : 0 } as const
+    await transaction.updateTable('runs').set(ending).where('id', '=', id).execute()
+    const update = transaction.updateTable('experiments').set({ collected: 1 })
+    await update.where('id', 'in', collected).execute()
+  })
 }
 
 export async function addExperiment(
   db: Database,
-  experiment: Omit<Insertable<Tables['experiments']>, 'gates'>,
+  experiment: Omit<Insertable<Tables['experiments']>, 'gates' | 'collected'>,
   gates: GateResult[],
 ): Promise<number> {
   const insert = db
     .insertInto('experiments')
-    .values({ ...experiment, gates: JSON.stringify(gates) })
+    .values({ ...experiment, gates: JSON.stringify(gates), collected: 0 })
   return (await insert.returning('id').executeTakeFirstOrThrow()).id
 }
 
@@ -64,6 +66,8 @@ export async function lastSeed(db: Database, { file, name }: { file: string; nam
 
 export interface Unfinished {
   seed: number
+  /** The run was killed, or this experiment itself lacked trials. */
+  cutShort: boolean
   cells: { arm: string; task: string; sampleId: number }[]
 }
 
@@ -76,7 +80,7 @@ export async function unfinished(
   const last = await db
     .selectFrom('experiments')
     .innerJoin('runs', 'runs.id', 'experiments.run_id')
-    .select(['experiments.id', 'seed', 'complete'])
+    .select(['experiments.id', 'seed', 'complete', 'collected'])
     .where('plan', '=', plan)
     .where('run_id', '!=', currentRunId)
     .orderBy('experiments.id', 'desc')
@@ -89,5 +93,5 @@ export async function unfinished(
     .select(['arms.name as arm', 'task', 'sample_id as sampleId'])
     .where('experiment_id', '=', last.id)
     .execute()
-  return { seed: last.seed, cells }
+  return { seed: last.seed, cutShort: !last.collected, cells }
 }

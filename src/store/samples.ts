@@ -7,41 +7,23 @@ const ROWS_PER_INSERT = 500
 
 export interface Sample {
   id: number
-  /** The arm and task that last used it in the experiment that was asked about. */
-  holder?: { arm: string; task: string }
+  /** Its last use in the experiment that was asked about. A later use has a higher `cellId`. */
+  holder?: { arm: string; task: string; cellId: number }
 }
 
-/** A fingerprint's samples, newest first, but those where no agent has finished last of all. */
+/** A fingerprint's samples, newest first. */
 export async function samplesOf(
   db: Database,
   fingerprint: string,
   experiment: { file: string; name: string },
 ): Promise<Sample[]> {
-  const samples = await db
-    .selectFrom('samples')
-    .select((eb) => [
-      'id',
-      eb
-        .exists(
-          eb
-            .selectFrom('trials')
-            .innerJoin('outcomes', 'outcomes.trial_id', 'trials.id')
-            .select('trials.id')
-            .whereRef('trials.sample_id', '=', 'samples.id'),
-        )
-        .as('paid'),
-    ])
-    .where('fingerprint', '=', fingerprint)
-    .orderBy('paid', 'desc')
-    .orderBy('id', 'desc')
-    .execute()
-  const uses = await db
-    .selectFrom('cells')
-    .innerJoin('samples', 'samples.id', 'cells.sample_id')
+  const same = db.selectFrom('samples').where('fingerprint', '=', fingerprint)
+  const samples = await same.select('id').orderBy('id', 'desc').execute()
+  const uses = await same
+    .innerJoin('cells', 'cells.sample_id', 'samples.id')
     .innerJoin('arms', 'arms.id', 'cells.arm_id')
     .innerJoin('experiments', 'experiments.id', 'arms.experiment_id')
-    .select(['cells.sample_id', 'arms.name as arm', 'cells.task'])
-    .where('samples.fingerprint', '=', fingerprint)
+    .select(['cells.sample_id', 'arms.name as arm', 'cells.task', 'cells.id as cellId'])
     .where('experiments.file', '=', experiment.file)
     .where('experiments.name', '=', experiment.name)
     .orderBy('cells.id')

@@ -28,6 +28,8 @@ export interface Tables {
     /** A hash of its arms, tasks, fingerprints and n. */
     plan: string
     gates: Json
+    /** Set when its run ends, if every trial counts. */
+    collected: Flag
   }
   arms: { id: Generated<number>; experiment_id: number; name: string; description: Json }
   /** One arm on one task. */

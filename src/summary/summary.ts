@@ -76,11 +76,11 @@ export function summarizeArm({ trials: stored, tasks, ...arm }: StoredArm): ArmS
   const agentErrors = trials.filter(({ termination }) => termination === 'agent_error')
   return {
     ...arm,
-    ...figuresOf(trials, sum(tasks.map(({ n }) => n))),
+    ...totalsOf(trials, sum(tasks.map(({ n }) => n))),
     tasks: tasks.map(({ name, n, hasTests }) => ({
       name,
       hasTests,
-      ...figuresOf(
+      ...totalsOf(
         trials.filter(({ task }) => task === name),
         n,
       ),
@@ -105,7 +105,7 @@ const RATE_OF: Record<RateName, (trial: TrialFigures) => boolean | null> = {
     claim === null || testsPassed === null ? null : claim === 'not_done' && testsPassed,
 }
 
-function figuresOf(trials: TrialFigures[], planned: number): Figures {
+function totalsOf(trials: TrialFigures[], planned: number): Figures {
   const counted = trials.filter(counts)
   const discarded = trials.flatMap((trial) => trial.discarded)
   const tests = counted.flatMap((trial) => trial.tests ?? [])
@@ -155,7 +155,7 @@ function howMany(endings: { termination: string | null }[], termination: string)
   return endings.filter((ending) => ending.termination === termination).length
 }
 
-export function sum(values: number[]): number {
+function sum(values: number[]): number {
   return values.reduce((a, b) => a + b, 0)
 }
 

@@ -9,7 +9,7 @@ function points(share: number): string {
   return String(rounded)
 }
 
-export const percent = (share: number) => `${points(share)}%`
+const percent = (share: number) => `${points(share)}%`
 
 export const range = ([low, high]: Interval) => `${points(low)}–${points(high)}%`
 

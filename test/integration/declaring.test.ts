@@ -191,7 +191,7 @@ test('spends nothing on a bare vitest beside unit tests, and runs when asked', a
     'agent.mjs': LOGGING_AGENT,
     'a.exp.ts': experiment(`trial('paid', { task, agent: custom('agent.mjs'), n: 1 })`),
   })
-  for (const args of [['run'], ['run', '--project', '!e2e']]) {
+  for (const args of [['run'], ['run', '--project', '!e2e'], ['run', '--exclude', 'b.exp.ts']]) {
     const { code, said } = await bench.vitest(args).done
     expect(code).toBe(0)
     expect(said).toContain('npx vitest --project bench')

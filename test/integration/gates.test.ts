@@ -38,6 +38,7 @@ test('fails the run on a gate that does not hold, or can not decide', async () =
       gate('no tests', () => expect(bare).not.toHaveRate('testsPassed', { atLeast: 0.5 }))
       gate('swallowed', () => { try { skipped.trials } catch {} })
       gate('empty', () => {})
+      gate('predicate', () => arm.trials.every((trial) => trial.testsPassed))
       gate('percent', () => expect(arm).toHaveRate('completed', { atLeast: 80 }))
       gate('typo', () => expect(arm).toHaveRate('sucess', { atleast: 0.5 }))`),
   }).run({ code: 1 })
@@ -52,6 +53,7 @@ test('fails the run on a gate that does not hold, or can not decide', async () =
     'no tests': expect.stringMatching(/^failed: .*no data on testsPassed.*no hidden tests/),
     swallowed: expect.stringMatching(/^failed: Arm "skipped" is skipped/),
     empty: 'failed: This gate could never fail: it asserts nothing.',
+    predicate: 'failed: The gate returned false.',
     percent: expect.stringMatching(/^failed: .*80 is not a rate/),
     typo: expect.stringMatching(/^failed: .*there is no rate "sucess"/),
   })

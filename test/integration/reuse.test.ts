@@ -18,10 +18,10 @@ const logged = (body, env = {}) =>
   project({ 'agent.mjs': LOGGING_AGENT, 'a.exp.ts': experiment(body) }, env)
 
 /** Kills a run once trial `number` is under way. */
-async function killAt(bench, number) {
+async function killAt(bench, number, env = {}) {
   const sleep = uniqueSleep()
   bench.write({ [`at-${number}`]: sleep.line })
-  const { child, done } = bench.startBench()
+  const { child, done } = bench.startBench([], env)
   await eventually(sleep.alive).toBe(1)
   child.kill('SIGKILL')
   await done
@@ -164,6 +164,41 @@ test('starts afresh after a complete run in CI and on never, and then reuses the
   expect(field((await bench.run()).arms.a, 'id')).toEqual(field(newest.arms.a, 'id'))
 })
 
+test('leaves an arm its own sample when another experiment makes a newer one', async () => {
+  const bench = logged(arm('main', 'n: 2'))
+  await bench.run()
+  bench.write({ 'b.exp.ts': experiment(arm('first') + arm('second'), 'twins') })
+  await bench.run({ args: ['b.exp.ts'] })
+  const { arms } = await bench.run()
+  expect(bench.started()).toEqual([1, 2, 1])
+  expect(arms.main.reused).toBe(2)
+})
+
+test('goes on with a fresh sample that was interrupted, not with the one before it', async () => {
+  const bench = logged(arm('a'))
+  await bench.run()
+  await killAt(bench, 1, { TRIALS_REUSE: 'never' })
+  expect((await bench.run()).arms.a.trials).toMatchObject([{ reused: false, costUsd: 2 }])
+})
+
+test('takes a run that bailed on a gate for complete, and so draws anew in CI', async () => {
+  const bench = logged(`const a = ${arm('a')}
+    gate('fails', () => expect(a).toHaveRate('succeeded', { atMost: 0 }))`)
+  const { run } = await bench.run({ args: ['--bail', '1'], env: { CI: 'true' }, code: 1 })
+  expect(run.complete).toBe(true)
+})
+
+test('grades nothing once the reference solution has stopped passing', async () => {
+  const bench = logged(arm('a', `sandbox: 'host'`))
+  const check = 'tasks/answer/hidden/check.sh'
+  bench.write({ package: '', [check]: `. ${bench.root}/package\n${bench.read(check)}` })
+  await bench.run()
+  bench.write({ package: 'exit', 'a.exp.ts': experiment(arm('a', `sandbox: 'host', n: 2`)) })
+  const { said } = await bench.run({ code: 1 })
+  expect(said).toContain('its reference solution no longer passes')
+  expect(bench.started()).toEqual([1])
+})
+
 test('resumes a command on the host, but does not reuse it', async () => {
   const bench = project()
   const run = `cd ${bench.root}; echo $TRIAL_NUMBER >> started.log; sh at-$TRIAL_NUMBER; cd -; ${SOLVE}`
@@ -171,9 +206,11 @@ test('resumes a command on the host, but does not reuse it', async () => {
     'a.exp.ts': experiment(arm('a', `n: 2, sandbox: 'host', agent: command({ run: '${run}' })`)),
   })
   await killAt(bench, 2)
-  await bench.run()
+  // The run stays incomplete, but not for want of these trials.
+  bench.write({ 'b.exp.ts': 'throw new Error("oops")' })
+  await bench.run({ code: 1 })
   expect(bench.started()).toEqual([1, 2, 2])
-  await bench.run()
+  await bench.run({ code: 1 })
   expect(bench.started()).toEqual([1, 2, 2, 1, 2])
 })
 

@@ -11,8 +11,9 @@ async function runWithFailures(root, failing) {
   const settings = resolveSettings(root, {}, { PATH: process.env.PATH })
   const run = new Run({ ...settings, signal: new AbortController().signal, onProgress() {} })
   const options = { task: 'tasks/answer', n: 1, agent: { kind: 'command', run: SOLVE } }
-  const arms = [{ name: 'a', file: 'a.exp.ts', options }]
-  const [{ sandboxes }] = await run.check(settings, arms)
+  const arms = [{ name: 'a', experiment: 'study', file: 'a.exp.ts', options }]
+  const [{ sandboxes, cells }] = await run.check(settings, arms)
+  await cells[0].grading.confirm()
   const { create } = sandboxes
   const asked = []
   sandboxes.create = async (contents) => {

@@ -87,6 +87,14 @@ test.for([60, 80, 120])('keeps long Japanese names whole within %i columns', (co
   expect(lines.join('').replace(/[^\p{Lo}]/gu, '')).toContain(name)
 })
 
+test('says when only some arms reuse earlier trials', () => {
+  const old = arm('old', some(20, { reused: true }))
+  expect(summary([old, arm('new', some(20))])).toContain(
+    'Only some arms reuse earlier trials (old)',
+  )
+  expect(summary([old, old])).not.toContain('Only some')
+})
+
 test('adds colour and nothing else', () => {
   const coloured = summary(tone('a', 'b'), { color: true })
   expect(coloured).toContain('\x1b[')

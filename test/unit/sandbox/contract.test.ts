@@ -16,6 +16,7 @@ describe.for(['unshare', 'bwrap', 'host'])('a sandbox on %s', (way) => {
       aborted: false,
     })
     expect((await sandbox.exec({ run: 'kill -9 $$' })).code).toBe(137)
+    expect((await sandbox.exec({ run: 'exit 4', env: { PATH: '/nowhere' } })).code).toBe(4)
   })
 
   test('lets commands open /dev/stdin, /dev/stdout and /dev/stderr', async (context) => {
@@ -102,7 +103,9 @@ describe.for(['unshare', 'bwrap', 'host'])('a sandbox on %s', (way) => {
 
   test('copies out no link’s target and waits on no FIFO', async (context) => {
     const sandbox = await start(context, { workspace: treeOf({ 'locked/a': 'a' }) })
-    await sandbox.exec({ run: 'ln -s /etc out; mkfifo pipe; chmod 000 locked/a locked' })
+    await sandbox.exec({
+      run: 'ln -s /etc out; mkfifo pipe; touch "$(printf "caf\\351")"; chmod 000 locked/a locked',
+    })
     expect(Object.fromEntries(await sandbox.copyOut())).toEqual({
       out: { type: 'link', target: '/etc' },
       'locked/a': fileEntry('a'),
