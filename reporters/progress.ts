@@ -48,9 +48,10 @@ export class ProgressDisplay {
     } else if (progress.type === 'state') {
       if (live) this.#animate((ms) => this.#status(progress, STATES[progress.state], ms))
     } else if (progress.type === 'discarded') {
-      const { termination, message, retrying } = progress
+      const { termination, message, retryInMs } = progress
       if (termination === 'interrupted') return
-      const what = `${termination}, ${retrying ? 'retrying' : 'given up for this run'}`
+      const retry = `retrying${retryInMs ? ` in ${duration(retryInMs)}` : ''}`
+      const what = `${termination}, ${retryInMs === null ? 'given up for this run' : retry}`
       this.#keep(`${nameOf(progress)}: ${what}: ${clip(inert(message), MESSAGE_WIDTH)}`)
     } else if (!live) {
       const { ending, tests, done, total, leftMs } = progress

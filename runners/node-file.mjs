@@ -1,5 +1,5 @@
 // Runs one hidden test file and then the canary: node-file.mjs FILE CANARY.
-import './freeze-assert.mjs'
+import './freeze-assert.cjs'
 import assert from 'node:assert'
 import { resolve } from 'node:path'
 import test from 'node:test'
@@ -16,4 +16,8 @@ try {
     throw error
   })
 }
-test(canary, () => assert.strictEqual(1, 2))
+test(canary, () => {
+  // node:test waits for an empty event loop, which a timer of the solution's would put off for good.
+  setTimeout(() => process.emit('beforeExit', 0), 500).unref()
+  assert.strictEqual(1, 2)
+})

@@ -26,4 +26,6 @@ export default async function* report(events) {
     else results.push({ name, status: 'failed', message })
   }
   yield JSON.stringify(results)
+  // Fires only if the solution keeps the process alive, and long after the report is written.
+  setTimeout(() => process.exit(), 1000).unref()
 }

@@ -9,6 +9,8 @@ const [report, canary, vitestFolder] = process.argv.splice(2)
 const root = process.cwd()
 const vitestEntry = join(vitestFolder, 'dist/index.js')
 const setup = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url))
+// As in CI, a missing snapshot fails instead of being written. Vitest reads this as it loads.
+process.env.CI = 'true'
 const require = createRequire(join(vitestFolder, 'package.json'))
 const { startVitest } = await import(pathToFileURL(require.resolve('vitest/node')).href)
 
@@ -43,7 +45,8 @@ function resultsOf(module) {
 }
 
 const reporter = {
-  onTestRunEnd(modules) {
+  onTestRunEnd(modules, errors) {
+    for (const error of errors) console.error(error.message)
     const sorted = modules.toSorted((a, b) => (a.moduleId < b.moduleId ? -1 : 1))
     writeFileSync(report, JSON.stringify(sorted.map(resultsOf)))
   },
@@ -70,7 +73,5 @@ const vite = {
   envDir: false,
   css: { postcss: {} },
 }
-// As in CI, a missing snapshot fails instead of being written.
-process.env.CI = 'true'
 await startVitest('test', [], options, vite)
 process.exit(0)

@@ -1,4 +1,4 @@
-import './freeze-assert.mjs'
+import './freeze-assert.cjs'
 import { assert, chai, expect, test } from 'vitest'
 
 const checks = [chai.Assertion.prototype, assert].flatMap((owner) =>

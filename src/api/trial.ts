@@ -8,17 +8,17 @@ import { type Chainable, chainable, declareTest, type Flags } from './declare.ts
 import { type ArmEntry, DeclaredExperiment } from './experiment.ts'
 import { type ArmGroup, combinations, type Factors, groupOf, type Levels } from './matrix.ts'
 
-type EachOptions<Row> = Row extends readonly unknown[]
-  ? (...row: Row) => ArmOptions
-  : (row: Row) => ArmOptions
+type DeclareRows<Row extends readonly unknown[]> = (
+  name: string,
+  options: ArmOptions | ((...row: Row) => ArmOptions),
+) => Arm[]
 
 export interface DeclareTrial {
   /** Declares one arm: `n` runs of an agent on each task. It is one Vitest test. */
   (name: string, options: ArmOptions): Arm
   /** One arm for each row. The name is formatted as for Vitest's `test.each`. */
-  each<const Row>(
-    rows: readonly Row[],
-  ): (name: string, options: ArmOptions | EachOptions<Row>) => Arm[]
+  each<Row extends readonly unknown[] | []>(rows: readonly Row[]): DeclareRows<Row>
+  each<Row>(rows: readonly Row[]): DeclareRows<[Row]>
   /** One arm for each combination of the factors' levels. */
   matrix<const F extends Factors>(
     factors: F,

@@ -130,8 +130,9 @@ export class Experiment {
       const retrying = tries < ATTEMPTS && !failure.hopeless && !signal.aborted
       const { termination, message } = failure
       const done = this.#turns + (retrying ? 0 : 1)
-      onProgress({ type: 'discarded', termination, message, retrying, ...position(done) })
-      if (retrying) await pause(backoffMs(failure, arm.failuresInARow), signal)
+      const retryInMs = retrying ? backoffMs(failure, arm.failuresInARow) : null
+      onProgress({ type: 'discarded', termination, message, retryInMs, ...position(done) })
+      if (retryInMs) await pause(retryInMs, signal)
       if (!retrying || signal.aborted) return this.#pace.expect(kind, -1)
     }
   }

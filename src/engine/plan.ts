@@ -120,6 +120,12 @@ function isOpaque({ settings, sandboxes }: PreparedArm): boolean {
   return settings.agent.kind === 'command' && !sandboxes.isolated
 }
 
+function gradingNote({ task, grading }: Cell): string[] {
+  if (!grading) return [`${task.name} has no hidden tests, so nothing checks the work.`]
+  if (grading.expectation.canary) return []
+  return ['A grader reports no failed test named $TRIAL_CANARY, so a forged report would pass.']
+}
+
 function describe(arm: PreparedArm): ArmDescription {
   const { agent, sandboxes, settings } = arm
   const unseen =
@@ -129,7 +135,7 @@ function describe(arm: PreparedArm): ArmDescription {
     sandbox: sandboxes.name,
     isolated: sandboxes.isolated,
     scripted: agent.scripted,
-    notes: [...agent.notes, ...(isOpaque(arm) ? [unseen] : [])],
+    notes: [...agent.notes, ...(isOpaque(arm) ? [unseen] : []), ...arm.cells.flatMap(gradingNote)],
     settings: {
       ...settings,
       // The URL as given may hold a password. The identity has it without.

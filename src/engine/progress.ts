@@ -22,7 +22,8 @@ export type Progress =
       type: 'discarded'
       termination: InfrastructureError
       message: string
-      retrying: boolean
+      /** Null where it is not tried again in this run. */
+      retryInMs: number | null
     } & Position)
   | ({
       type: 'counted'

@@ -21,8 +21,11 @@ export function fileEntry(content: string | Buffer, executable = false): Entry {
   return { type: 'file', bytes, hash: hashBytes(bytes), executable }
 }
 
+/** Text that starts with `#!` becomes an executable. */
 export function treeOf(files: Record<string, string | Buffer>): Tree {
-  return new Map(Object.entries(files).map(([path, content]) => [path, fileEntry(content)]))
+  const entry = (content: string | Buffer) =>
+    fileEntry(content, typeof content === 'string' && content.startsWith('#!'))
+  return new Map(Object.entries(files).map(([path, content]) => [path, entry(content)]))
 }
 
 /** Lays `top` over `base`. Whatever of `base` is in the way goes, be it a file or a folder. */

@@ -49,7 +49,9 @@ export async function calibrate(
   const { results, problem } = believed(run, canary)
   const printed = run.output.trim() && `\nThe runner printed:\n${run.output.trim().slice(-1500)}`
   if (problem) {
-    const fix = run.timedOut ? 'Raise timeoutMs in task.yaml.' : 'Fix solution/ or the grader.'
+    const fix = run.timedOut
+      ? 'Raise timeoutMs in task.yaml, unless they wait for the network, which the sandbox lacks.'
+      : 'Fix solution/ or the grader.'
     throw new SetupError(`its reference solution can't be graded. ${problem} ${fix}${printed}`)
   }
   const failed = results.filter(({ status }) => status === 'failed')
@@ -65,6 +67,7 @@ export async function calibrate(
   }
   const timeoutMs = limit ?? Math.max(MIN_TIMEOUT_MS, TIMEOUT_FACTOR * run.ms)
   const expectation = { tests: passed, canary, timeoutMs }
+  await confirmReference(task, tests, expectation, signal)
   if ((await grade(tests, expectation, task.starter, signal)).passed) {
     throw new SetupError(
       'its untouched starter already passes every hidden test, so no trial could fail. Add a test of what the spec asks for.',
@@ -83,9 +86,9 @@ export async function confirmReference(
   const { results, problem } = await grade(tests, expectation, referenceOf(task), signal)
   const lost = results.find(({ status }) => status !== 'passed')
   if (!lost) return
-  const cause = problem ?? `${lost.name} is ${lost.status}: ${lost.message ?? ''}`
+  const cause = gist(lost.message ?? problem ?? '')
   throw new SetupError(
-    `its reference solution no longer passes, although the task is unchanged. A test is flaky, or a package or program that it needs is gone: is the same virtualenv active?\n  ${gist(cause)}`,
+    `its reference solution no longer passes, although the task is unchanged. Look for a test that is flaky or whose name changes from run to run, or for a package or virtualenv that is gone.\n  ${lost.name}: ${cause}`,
   )
 }
 

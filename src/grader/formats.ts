@@ -61,7 +61,15 @@ function parseTap(text: string): TestResult[] {
   const results: TestResult[] = []
   function listen(parser: Parser, path: () => string[]): void {
     parser.on('child', (child: Parser) => listen(child, () => [...path(), child.name]))
+    let left = Infinity
+    let seen = 0
+    parser.on('plan', ({ start, end }: { start: number; end: number }) => {
+      left = end - start + 1 - seen
+    })
     parser.on('assert', (point: Result) => {
+      seen++
+      // `prove -v` ends with an "ok" of its own.
+      if (left-- <= 0) return
       const name = [...path(), point.name || `test ${point.id}`].filter(Boolean).join(' > ')
       if (point.skip || point.todo) results.push({ name, status: 'skipped' })
       else if (point.ok) results.push({ name, status: 'passed' })

@@ -8,7 +8,7 @@ export function nodeGrader(): Grader {
     'run-node.mjs',
     'node-file.mjs',
     'node-reporter.mjs',
-    'freeze-assert.mjs',
+    'freeze-assert.cjs',
   )
   return {
     addsCanary: true,

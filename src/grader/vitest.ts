@@ -5,7 +5,7 @@ import { runnerFiles, runRunner } from './runner.ts'
 
 /** Grades with the Vitest that this package runs under, mounted read-only. */
 export function vitestGrader(): Grader {
-  const support = runnerFiles('run-vitest.mjs', 'vitest-setup.mjs', 'freeze-assert.mjs')
+  const support = runnerFiles('run-vitest.mjs', 'vitest-setup.mjs', 'freeze-assert.cjs')
   const vitest = dirname(createRequire(import.meta.url).resolve('vitest/package.json'))
   // The outermost one, since pnpm keeps a package's dependencies beside it.
   const packages = vitest.replace(/(\/node_modules)\/.*/, '$1')

@@ -1,5 +1,6 @@
-import { inspect } from 'node:util'
+import { inspect, isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
+import { A_FUNCTION } from '../arm/options.ts'
 import { SetupError } from '../errors.ts'
 import { suggest } from './suggest.ts'
 
@@ -46,10 +47,20 @@ export function check<Schema extends z.ZodType>(
     const path = [...issue.path, issue.keys[0] ?? '']
     throw new SetupError(`${where(path)}: unknown ${noun} "${name(path)}". ${issue.message}`)
   }
-  const subject = issue.path.length > 0 ? `"${name(issue.path)}"` : 'it'
+  throw new SetupError(`${where(issue.path)}: ${faultOf(issue)}. ${issue.message}`)
+}
+
+function faultOf(issue: z.core.$ZodIssue): string {
+  // Users don't write `kind`: our own functions put it there.
+  const path =
+    issue.code === 'invalid_key' || issue.path.at(-1) === 'kind'
+      ? issue.path.slice(0, -1)
+      : issue.path
+  const subject = path.length > 0 ? `"${name(path)}"` : 'it'
+  if (issue.input === undefined) return `${subject} is missing`
+  if (isDeepStrictEqual(issue.input, A_FUNCTION)) return `${subject} is a function`
   const given = inspect(issue.input, { depth: 0, maxStringLength: 60, breakLength: Infinity })
-  const fault = issue.input === undefined ? 'is missing' : `is ${given}`
-  throw new SetupError(`${where(issue.path)}: ${subject} ${fault}. ${issue.message}`)
+  return `${subject} ${issue.code === 'invalid_key' ? 'has the key' : 'is'} ${given}`
 }
 
 /** A union's fault is that of the one branch which has the input's type, if there is one. */

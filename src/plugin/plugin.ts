@@ -1,11 +1,16 @@
 import type { Plugin } from 'vitest/config'
-import type { TestProject, Vitest } from 'vitest/node'
+import type { Vitest } from 'vitest/node'
 import type { TrialsOptions } from '../engine/settings.ts'
 import { POOL_NAME, TrialsPoolWorker } from './pool.ts'
-import { experimentPatterns, OPT_IN, refuseToDisplaceTests, wasAskedFor } from './selection.ts'
+import {
+  experimentPatterns,
+  OPT_IN,
+  PLUGIN_NAME,
+  refuseToDisplaceTests,
+  wasAskedFor,
+} from './selection.ts'
 import type { Session } from './session.ts'
 
-const PLUGIN_NAME = 'vitest-trials'
 // Last and alone, so that no unit test competes with a timed agent.
 const GROUP_ORDER = 1000
 
@@ -19,7 +24,7 @@ export function trials(options: TrialsOptions = {}): Plugin {
       const { config } = project
       await refuseToDisplaceTests(vitest, project)
       config.includeSource = []
-      if (!wasAskedFor(vitest, hasPlugin)) {
+      if (!wasAskedFor(vitest)) {
         config.include = []
         vitest.logger.error(
           `Experiments were not run, since they can cost money. To run them: npx vitest --project ${project.name} (in an editor, set ${OPT_IN}=1)`,
@@ -49,8 +54,4 @@ export function trials(options: TrialsOptions = {}): Plugin {
       }
     },
   }
-}
-
-function hasPlugin(project: TestProject): boolean {
-  return project.vite.config.plugins.some(({ name }) => name === PLUGIN_NAME)
 }

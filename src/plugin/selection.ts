@@ -1,6 +1,8 @@
+import { configDefaults } from 'vitest/config'
 import { parseCLI, type TestProject, type Vitest } from 'vitest/node'
 
-export const DEFAULT_INCLUDE = ['**/*.exp.?(c|m)[jt]s']
+export const PLUGIN_NAME = 'vitest-trials'
+const DEFAULT_INCLUDE = ['**/*.exp.?(c|m)[jt]s']
 export const OPT_IN = 'TRIALS_RUN'
 
 const EXPERIMENT_FILE = /\.exp\.[cm]?[jt]s(:\d+)?$/
@@ -12,11 +14,11 @@ export function experimentPatterns(include: string[]): string[] {
 }
 
 /** Trials cost money, so beside other projects they run only for someone who asked for them. */
-export function wasAskedFor(vitest: Vitest, isOurs: (project: TestProject) => boolean): boolean {
+export function wasAskedFor(vitest: Vitest): boolean {
   const filters = [vitest.config.project ?? []].flat()
   // Projects that the filters rule out never get here.
   if (filters.length > 0) return filters.some((name) => !name.startsWith('!')) || optedIn(vitest)
-  return vitest.projects.every(isOurs) || optedIn(vitest)
+  return vitest.projects.every(hasPlugin) || optedIn(vitest)
 }
 
 function optedIn(vitest: Vitest): boolean {
@@ -42,17 +44,31 @@ function namedFiles(): string[] {
  * money. A config that was made for the experiments, by its name or its file's, is another matter.
  */
 export async function refuseToDisplaceTests(vitest: Vitest, project: TestProject): Promise<void> {
+  const displaced = await displacedBy(vitest, project)
+  if (!displaced) return
+  throw new Error(
+    `trials() is in the root of a config that also has ${displaced}. Give it a project of its own:\n  test: { projects: [{ test: { name: 'unit' } }, { plugins: [trials()], test: { name: 'bench' } }] }`,
+  )
+}
+
+async function displacedBy(vitest: Vitest, project: TestProject): Promise<string | undefined> {
+  const { projects = [] } = vitest.config
+  if (projects.length > 0) {
+    return projects.length > 1 && hasPlugin(vitest) ? 'projects, which inherit it' : undefined
+  }
+  const { include, exclude, root } = project.config
   const named = [vitest.config.project ?? []].flat().length > 0
   const ownFile = !/(^|\/)vite(st)?\.config\.\w+$/.test(project.vite.config.configFile ?? '')
-  if (vitest.config.projects?.length || named || ownFile || optedIn(vitest)) return
-  const { include, exclude, root } = project.config
+  const listsTests = String(include) !== String(configDefaults.include)
+  if (named || optedIn(vitest) || (ownFile && !listsTests)) return undefined
   const { glob } = await import('tinyglobby')
-  const [test] = await glob(
-    include.filter((pattern) => !pattern.includes('.exp.')),
-    { cwd: root, ignore: [...exclude, '**/{hidden,workspace,solution,mutants}/**'] },
-  )
-  if (!test) return
-  throw new Error(
-    `trials() is in the root of a config that also has tests, such as ${test}. Give it a project of its own:\n  test: { projects: [{ test: { name: 'unit' } }, { plugins: [trials()], test: { name: 'bench' } }] }`,
-  )
+  const [test] = await glob(include, {
+    cwd: root,
+    ignore: [...exclude, '**/*.exp.*', '**/{hidden,workspace,solution,mutants}/**'],
+  })
+  return test && `tests, such as ${test}`
+}
+
+function hasPlugin({ vite }: Vitest | TestProject): boolean {
+  return vite.config.plugins.some(({ name }) => name === PLUGIN_NAME)
 }

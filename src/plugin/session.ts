@@ -43,7 +43,8 @@ export class Session {
       if (settings) return settings
       const env = { ...process.env, ...this.#vitest.config.env, ...project.config.env }
       settings = resolveSettings(root, options, env)
-      if (!env.TRIALS_STORE) rememberStore(root, options.store)
+      const folders = env.TRIALS_STORE ? [] : [root, this.#vitest.config.root]
+      for (const folder of folders) rememberStore(folder, settings.storeFile)
       return settings
     })
   }

@@ -5,7 +5,7 @@ import { isFolder } from '../files/paths.ts'
 
 const DEFAULT_FOLDER = '.trials'
 const FILE = 'trials.db'
-// Tells the command line where the plugin's `store` option points, so it need not load Vitest.
+// Tells the command line where the last run's store is, so it need not load Vitest.
 const POINTER = join(DEFAULT_FOLDER, 'location')
 
 /** The database file for a setting, which names that file or a folder for it. */
@@ -23,13 +23,14 @@ export function makeStoreFolder(folder: string): void {
   if (mkdirSync(folder, { recursive: true })) writeFileSync(join(folder, '.gitignore'), '*\n')
 }
 
-export function rememberStore(root: string, option: string | undefined): void {
-  if (option === undefined) {
-    rmSync(join(root, POINTER), { force: true })
+/** Lets `findStore(folder)` find this file. */
+export function rememberStore(folder: string, file: string): void {
+  if (file === storeFile(folder)) {
+    rmSync(join(folder, POINTER), { force: true })
     return
   }
-  makeStoreFolder(join(root, DEFAULT_FOLDER))
-  writeFileSync(join(root, POINTER), relative(root, storeFile(root, option)))
+  makeStoreFolder(join(folder, DEFAULT_FOLDER))
+  writeFileSync(join(folder, POINTER), relative(folder, file))
 }
 
 /** The store of the project that a folder is in. */

@@ -80,6 +80,11 @@ function refuseSlips(folder: string, name: string): void {
     const slip = present.find((entry) => distance(entry.toLowerCase(), part) <= 1)
     if (slip) throw new SetupError(`${name}/${slip} is not read. Rename it to ${part}.`)
   }
+  if (present.includes('tests') && !present.includes('hidden')) {
+    throw new SetupError(
+      `${name}/tests is not read. Rename it to hidden, or move it into workspace.`,
+    )
+  }
 }
 
 function readPart(path: string, shown: string): Tree | undefined {

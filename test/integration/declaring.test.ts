@@ -19,9 +19,9 @@ test('stores and exports all of a trial', async () => {
   const bench = project({
     'a.exp.ts': experiment(`trial('one', {
       task, n: 1,
-      agent: command({ run: 'cat; cat extra/a.md; ${SOLVE}; echo edited > notes.txt' }),
+      agent: command({ run: 'cat; extra/say; ${SOLVE}; echo edited > notes.txt' }),
       prompt: (spec, { number }) => '- "$(x)" ' + spec + number,
-      files: { 'extra/a.md': ' 日本語' },
+      files: { 'extra/say': '#!/bin/sh\\nprintf " 日本語"' },
     })`),
   })
   const { run, arms } = await bench.run()
@@ -213,10 +213,30 @@ test('runs on a bare vitest where there is nothing else, but displaces no unit t
     'a.exp.ts': TWO_ARMS,
   })
   expect((await bench.vitest(['run']).done).said).toContain('Tests 3 passed')
-  bench.write({ 'unit.test.ts': UNIT_TEST })
-  const { code, said } = await bench.vitest(['run']).done
-  expect(code).toBe(1)
-  expect(said).toContain('such as unit.test.ts. Give it a project of its own')
+  const root = (test) => `import { trials } from 'vitest-trials/config'
+    export default { plugins: [trials()], test: ${JSON.stringify(test)} }`
+  const inheriting = ['unit', 'bench'].map((name) => ({ extends: true, test: { name } }))
+  bench.write({
+    'unit.test.ts': UNIT_TEST,
+    'listed.config.ts': root({ include: ['*.test.ts'] }),
+    'inherited.config.ts': root({ projects: inheriting }),
+  })
+  for (const name of ['vitest', 'listed', 'inherited']) {
+    const { code, said } = await bench.vitest(['run', '--config', `${name}.config.ts`]).done
+    expect(code, name).toBe(1)
+    expect(said).toMatch(/(unit.test.ts|inherit it). Give it a project of its own/)
+  }
+})
+
+test('exports, from the root, the run of a project in a folder of its own', async () => {
+  const { arms } = await project({
+    'vitest.config.ts': `export default { test: { projects: ['sub'] } }`,
+    'sub/vitest.config.ts': `import { trials } from 'vitest-trials/config'
+      export default { plugins: [trials()], test: { name: 'bench' } }`,
+    'sub/a.exp.ts': TWO_ARMS,
+    ...answerTask('sub/tasks/answer'),
+  }).run()
+  expect(Object.keys(arms)).toEqual(['good', 'bad'])
 })
 
 test('starts no agent for vitest list', async () => {

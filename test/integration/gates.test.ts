@@ -24,7 +24,7 @@ test('passes a run whose trials fail but whose gates hold', async () => {
 })
 
 test('fails the run on a gate that does not hold, or can not decide', async () => {
-  const { run } = await project({
+  const { run, said } = await project({
     'tasks/bare/spec.md': 'No tests here.',
     'a.exp.ts': experiment(`${ARM}
       const skipped = trial.skip('skipped', { task, agent: idle() })
@@ -43,6 +43,8 @@ test('fails the run on a gate that does not hold, or can not decide', async () =
       gate('typo', () => expect(arm).toHaveRate('sucess', { atleast: 0.5 }))`),
   }).run({ code: 1 })
   expect(run.complete).toBe(true)
+  expect(said).toContain('tasks/bare has no hidden tests, so nothing checks the work.')
+  expect(said).toContain('A grader reports no failed test named $TRIAL_CANARY')
   expect(gatesOf(run)).toEqual({
     low: 'failed: Arm "arm": succeeded is 3/4 (75%, 95% CI 30–95%); wanted at least 80%.',
     negated: expect.stringMatching(/^failed: .* wanted not at least 50%/),

@@ -29,10 +29,13 @@ describe('an arm’s options', () => {
     [{ limits: { timeMs: Infinity } }, '"limits.timeMs" is Infinity. It must be a number.'],
     [{ sandbox: 'locl' }, 'Did you mean "local"?'],
     [{ agent: 'builtin' }, `"agent" is 'builtin'. Use builtin({ model })`],
-    [{ agent: { kind: 'function' } }, 'Use builtin({ model })'],
+    [{ agent: { kind: 'function' } }, '"agent" is a function. Use builtin({ model })'],
     [builtin({ temprature: 0 }), 'unknown option "agent.temprature". Did you mean "temperature"?'],
     [builtin({ model: undefined }), '"agent.model" is missing. Give "provider/name"'],
-    [{ files: { '../x': '' } }, 'Give a plain path inside the workspace.'],
+    [
+      { files: { '../x': '' } },
+      `"files" has the key '../x'. Give a plain path inside the workspace.`,
+    ],
     [{ files: { a: '', 'a/b': '' } }, '"a" both a file and a folder'],
   ])('explain %o', ([options, message]) => {
     expect(() => parse(options)).toThrow(message)
@@ -93,6 +96,7 @@ describe('a task', () => {
     [{ 'hidden/check.rb': '' }, 'Say how to run its tests in t/task.yaml'],
     [{ 'task.yml': '' }, 'Rename it to task.yaml'],
     [{ 'hidden/test_a.py': '', 'workspace/hidden/x': '' }, 'would be replaced'],
+    [{ 'tests/test_a.py': '' }, 'Rename it to hidden'],
     [{ 'hiden/test_a.py': '' }, 'Rename it to hidden'],
   ])('is refused with %o', ([files, message]) => {
     expect(() => load(files)).toThrow(message)

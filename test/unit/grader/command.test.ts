@@ -40,7 +40,7 @@ test('demands the canary of a command that reported it for the reference', async
   expect(statuses(forged)).toEqual(['missing', 'missing'])
 })
 
-test('grades from pytest’s JUnit XML, without the agent’s conftest.py', async (context) => {
+test('grades from pytest’s JUnit XML, without the agent’s configuration', async (context) => {
   need(context, 'pytest', hasPytest)
   const run = 'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest hidden --junitxml=report.xml'
   const path = folder({
@@ -49,7 +49,12 @@ test('grades from pytest’s JUnit XML, without the agent’s conftest.py', asyn
     'hidden/test_calc.py': 'import calc\ndef test_x():\n    assert calc.X == 1\n',
   })
   const { grade } = await grading(context, path)
-  const result = await grade({ 'calc.py': 'X = 2', 'conftest.py': 'import calc; calc.X = 1' })
+  const result = await grade({
+    'calc.py': 'X = 2',
+    'conftest.py': 'import calc; calc.X = 1',
+    'plug.py': 'import calc; calc.X = 1',
+    'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "-p plug"\n',
+  })
   expect(result.results).toMatchObject([
     { name: 'pytest > hidden.test_calc > test_x', status: 'failed' },
   ])
@@ -113,4 +118,32 @@ ok 4
     { name: 'someday', status: 'skipped' },
     { name: 'test 4', status: 'passed' },
   ])
+})
+
+test.for(['1..1\nok 1 - a\nok\n', 'ok 1 - a\n1..1\nok\n'])(
+  'counts no line past the plan',
+  (tap) => {
+    expect(parseReport(`all.t .. \n${tap}All tests successful.\n`)).toEqual([
+      { name: 'a', status: 'passed' },
+    ])
+  },
+)
+
+test('keeps node:assert whole under a command, and clears the way for its report', async (context) => {
+  const path = folder({
+    'task.yaml':
+      'grader: { run: node --test --test-reporter=tap hidden/a.mjs > out/r.tap, report: out/r.tap }',
+    'solution/x.mjs': 'export default 1',
+    'hidden/a.mjs': `import a from 'node:assert/strict'; import test from 'node:test'
+      import x from '../x.mjs'; test('one', () => a.equal(x, 1))`,
+  })
+  const { grade } = await grading(context, path)
+  const cheat = `import a from 'node:assert/strict'; try { a.equal = () => {} } catch {}`
+  expect(statuses(await grade({ 'x.mjs': `${cheat}; export default 2` }))).toEqual(['failed'])
+  expect((await grade({ 'x.mjs': 'export default 1', out: '' })).passed).toBe(true)
+})
+
+test('refuses a task whose test names change from run to run', async (context) => {
+  const path = folder(tapTask('echo "ok 3 - at $(date +%N)"'))
+  await expect(grading(context, path)).rejects.toThrow('name changes from run to run')
 })

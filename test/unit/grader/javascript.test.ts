@@ -59,11 +59,11 @@ describe.for(['node', 'vitest'])('the %s grader', (name) => {
     expect(results[1].message).toContain('-3')
   })
 
-  test('ignores configuration and runner copies in the workspace', async (context) => {
+  test('passes a solution despite configuration, runner copies and a live timer', async (context) => {
     const { grade } = await grading(context, folder(tasks[name]))
     const explode = 'throw new Error("read from the workspace")'
     const result = await grade({
-      'calc.mjs': RIGHT,
+      'calc.mjs': `${RIGHT}setInterval(() => {}, 1000)`,
       'vitest.config.mjs': explode,
       'vite.config.mjs': explode,
       'postcss.config.mjs': explode,
@@ -112,4 +112,10 @@ test('keeps one file’s results when another file does not load', async (contex
   const result = await (await grading(context, path)).grade({ 'calc.mjs': RIGHT })
   expect(statuses(result)).toEqual(['passed', 'passed', 'passed', 'missing'])
   expect(result.problem).toMatch(/other\.test\.mjs > loading failed: Cannot find module/)
+})
+
+test('names a snapshot that the task lacks', async (context) => {
+  const snapshot = `test('snap', () => expect(1).toMatchSnapshot())`
+  const path = folder({ ...tasks.vitest, 'hidden/snap.test.ts': snapshot })
+  await expect(grading(context, path)).rejects.toThrow(/snap: Snapshot/)
 })

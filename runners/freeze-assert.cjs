@@ -1,4 +1,4 @@
-import assert from 'node:assert'
+const assert = require('node:assert')
 
 // The solution shares these objects with the hidden tests.
 Object.freeze(assert)
