@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import type { Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { exportJson } from '../../reporters/json.ts'
 import { codeOf, SetupError } from '../errors.ts'
@@ -9,8 +10,9 @@ import { openSqlite } from '../store/sqlite.ts'
 
 const RUN_FIRST = 'Run an experiment first: npx vitest run --project bench'
 
-export async function exportLatestRun({ store: setting }: { store?: string }): Promise<void> {
-  const file = setting ? storeFile(process.cwd(), setting) : findStore(process.cwd())
+/** `setting` names a store. Without one, it is that of the project which `cwd` is in. */
+export async function exportLatestRun(cwd: string, setting: string | undefined, out: Writable) {
+  const file = setting ? storeFile(cwd, setting) : findStore(cwd)
   if (!file || !existsSync(file)) {
     throw new SetupError(`There is no store ${file ? `at ${file}` : 'here or above'}. ${RUN_FIRST}`)
   }
@@ -23,7 +25,7 @@ export async function exportLatestRun({ store: setting }: { store?: string }): P
     }
     const run = await readLatestRun(store.db)
     if (!run) throw new SetupError(`${file} holds no run yet. ${RUN_FIRST}`)
-    await pipeline(exportJson(run), process.stdout, { end: false })
+    await pipeline(exportJson(run), out, { end: false })
   } catch (error) {
     // The reader, such as `head`, has had enough.
     if (codeOf(error) !== 'EPIPE') throw error

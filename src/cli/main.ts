@@ -14,7 +14,10 @@ export async function main(argv: string[]): Promise<void> {
     .addOption(
       new Option('--store <path>', 'the store (default: this project’s)').env('TRIALS_STORE'),
     )
-    .action(async (options) => (await import('./export.ts')).exportLatestRun(options))
+    .action(async ({ store }: { store?: string }) => {
+      const { exportLatestRun } = await import('./export.ts')
+      await exportLatestRun(process.cwd(), store, process.stdout)
+    })
 
   try {
     await program.parseAsync(argv)

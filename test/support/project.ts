@@ -2,15 +2,20 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { PassThrough } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished } from 'vitest'
+import { exportLatestRun } from '../../src/cli/export.ts'
 import { folder, repository, writeFiles } from './folders.ts'
+
+// Vite would transform a linked package, but loads an installed one as it is.
+const AS_IF_INSTALLED = String.raw`server: { deps: { external: [/\/dist\//] } }`
 
 export const config = (options = {}, projects = '') => `
 import { defineConfig } from 'vitest/config'
 import { trials } from 'vitest-trials/config'
 export default defineConfig({ test: { projects: [${projects}
-  { plugins: [trials(${JSON.stringify(options)})], test: { name: 'bench' } },
+  { plugins: [trials(${JSON.stringify(options)})], test: { name: 'bench', ${AS_IF_INSTALLED} } },
 ] } })`
 
 /** An experiment file that holds `body` in an experiment named "study". */
@@ -66,10 +71,13 @@ export function commandsIn(root, baseEnv = {}) {
   const bench = (args = [], env = {}) => vitest(['run', '--project', 'bench', ...args], env)
   const trials = (args, env = {}) => node('bin/trials.js', args, env).done
 
+  /** What `trials export` prints, without the cost of a process. */
   async function exported(env = {}) {
-    const { code, stdout, stderr } = await trials(['export', '--format', 'json'], env)
-    expect(code, stderr).toBe(0)
-    const run = JSON.parse(stdout)
+    const out = new PassThrough()
+    const printed = text(out)
+    await exportLatestRun(root, { ...baseEnv, ...env }.TRIALS_STORE, out)
+    out.end()
+    const run = JSON.parse(await printed)
     const all = run.experiments.flatMap(({ arms }) => arms)
     return { run, arms: Object.fromEntries(all.map((arm) => [arm.name, arm])) }
   }

@@ -28,6 +28,13 @@ def test_not_expected():
 `,
 }
 
+// Checking the task takes three runs of pytest, so the tests that don't change it share one check.
+let checked: ReturnType<typeof grading> | undefined
+function calcTask(context) {
+  checked ??= grading(context, folder(files))
+  return checked
+}
+
 beforeEach((context) => need(context, 'pytest', hasPytest))
 
 test.for(['unshare', 'host'])('gives each test’s result on %s', async (way, context) => {
@@ -61,7 +68,7 @@ os._exit(0)
 `
 
 test('passes no test for a workspace that only configures or shadows the runner', async (context) => {
-  const { grade } = await grading(context, folder(files))
+  const { grade } = await calcTask(context)
   const result = await grade({
     'calc.py': WRONG,
     'conftest.py': REWRITE,
@@ -92,21 +99,21 @@ test.for([
   ['crashes Python', 'import os; os.abort()', 'no readable report'],
   ['skips the module', 'import pytest; pytest.skip(allow_module_level=True)', 'did not run'],
 ])('passes no test for a solution that %s', async ([, code, problem], context) => {
-  const { grade } = await grading(context, folder(files))
+  const { grade } = await calcTask(context)
   const result = await grade({ 'calc.py': `${WRONG}\n${code}\n` })
   expect(statuses(result)).toEqual(['missing', 'missing', 'missing'])
   expect(result).toMatchObject({ passed: false, problem: expect.stringContaining(problem) })
 })
 
 test('passes a solution that has files named like standard modules', async (context) => {
-  const { grade } = await grading(context, folder(files))
+  const { grade } = await calcTask(context)
   const names = ['cmd', 'code', 'pdb', 'faulthandler', 'json', 'tempfile']
   const strays = Object.fromEntries(names.map((name) => [`${name}.py`, 'raise SystemExit']))
   expect((await grade({ 'calc.py': RIGHT, ...strays })).passed).toBe(true)
 })
 
 test('does not take a skip or an xfail for a pass', async (context) => {
-  const { grade } = await grading(context, folder(files))
+  const { grade } = await calcTask(context)
   const result = await grade({
     'calc.py':
       'import pytest\ndef add(a, b):\n    if a: pytest.skip() if a > 0 else pytest.xfail()\n    return 0\n',
@@ -116,7 +123,7 @@ test('does not take a skip or an xfail for a pass', async (context) => {
 })
 
 test('fails a solution that hangs the tests', async (context) => {
-  const { grade } = await grading(context, folder(files))
+  const { grade } = await calcTask(context)
   const result = await grade({ 'calc.py': 'while True: pass' }, { timeoutMs: 1000 })
   expect(result).toMatchObject({ passed: false, problem: 'The hidden tests ran out of time.' })
 })
