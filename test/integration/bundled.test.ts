@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { formatSummary } from '../../reporters/index.ts'
 import { folder, repository } from '../support/folders.ts'
 import { hasPytest, need } from '../support/programs.ts'
 import { commandsIn } from '../support/project.ts'
@@ -8,11 +9,12 @@ const inRepository = () => commandsIn(repository, { TRIALS_STORE: folder() })
 
 test('runs the bundled experiments with no key, and says that they are scripted', async (context) => {
   need(context, 'pytest', hasPytest)
-  const { arms, said, stdout } = await inRepository().run()
+  const { run, arms, said, stdout } = await inRepository().run()
   const succeeded = Object.values(arms).map(({ name, rates }) => [name, rates.succeeded.count])
   expect(Object.fromEntries(succeeded)).toEqual({ 'spec only': 3, 'asked to check': 5, python: 6 })
   expect(Object.values(arms).every((arm) => arm.scripted && arm.sandbox === 'local')).toBe(true)
   expect(said.match(/Scripted model: these figures are no evidence/g)).toHaveLength(2)
+  expect(stdout).toContain(formatSummary(run, { columns: 80, color: false }))
   const ours = stdout.split('\n').filter((line) => !/^ +(RUN|Duration) /.test(line))
   expect(ours.filter((line) => line.length > 80)).toEqual([])
 })
