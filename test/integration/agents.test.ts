@@ -8,8 +8,10 @@ test('shows the agent no hidden test, solution, arm name or key', async () => {
   const search = [
     'env',
     'cat /proc/*/environ /proc/*/cmdline /proc/self/mountinfo',
-    'find / \\\\( -path /usr -o -path /proc -o -name lib \\\\) -prune -o -print',
-    'grep -r . /workspace /tmp /home /run /etc/passwd',
+    'find / \\\\( -path /usr -o -path /proc -o -name lib -o -name include \\\\) -prune -o -print',
+    'grep -r . /workspace /run /etc/passwd',
+    // Node and Python may be installed below these two.
+    'grep -r --exclude-dir={bin,include,lib,lib64,libexec} . /tmp /home',
   ].join('; ')
   const bench = project({
     'tasks/answer/hidden/zebra-test': 'zebra',
