@@ -54,6 +54,12 @@ export const NOTHING_KNOWN: Spend = {
   spendIncomplete: false,
 }
 
+/** The sum of what is known of one amount. Null where nothing is. */
+export function totalKnown(spends: Spend[], field: 'inputTokens' | 'outputTokens' | 'costUsd') {
+  const known = spends.flatMap((spend) => spend[field] ?? [])
+  return known.length === 0 ? null : known.reduce((a, b) => a + b)
+}
+
 /** An attempt that ended in an infrastructure error. */
 export interface DiscardedAttempt extends Spend {
   termination: InfrastructureError

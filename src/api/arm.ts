@@ -52,12 +52,11 @@ export class Evidence {
 }
 
 const entries = new WeakMap<object, ArmEntry>()
-export const records = new WeakMap<ArmEntry, TrialRecord[]>()
 
 export function handleFor(entry: ArmEntry): Arm {
   const trials = () => {
     Evidence.required.summaryOf(entry)
-    return [...(records.get(entry) ?? [])]
+    return [...(entry.records ?? [])]
   }
   // Not enumerable, so that printing an arm reads no results.
   const arm = Object.defineProperty({ name: entry.name }, 'trials', { get: trials })

@@ -39,12 +39,11 @@ export interface Declared {
 
 /** Adds one Vitest test to the suite that is being collected. */
 export function declareTest(
-  role: 'arm' | 'gate',
+  call: 'trial()' | 'gate()',
   name: unknown,
   flags: Flags,
   handler: (context: TestContext) => Promise<void>,
 ): Declared {
-  const call = role === 'arm' ? 'trial()' : 'gate()'
   if (!process.env[POOL_VARIABLE]) {
     throw new Error(
       `${call} works only in a *.exp.ts file of a project that has the plugin: { plugins: [trials()], test: { name: 'bench' } }, with trials from 'vitest-trials/config'.`,

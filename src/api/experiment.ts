@@ -2,6 +2,7 @@ import { inspect } from 'node:util'
 import type { RunnerTask, RunnerTestSuite } from 'vitest'
 import type { DeclaredArm, PromptFunction } from '../arm/options.ts'
 import type { CollectedArm, EngineCalls } from '../protocol.ts'
+import type { TrialRecord } from '../record.ts'
 import { engine, plainError } from './channel.ts'
 import { type Declared, isSelected } from './declare.ts'
 
@@ -10,6 +11,8 @@ export interface ArmEntry extends Declared {
   prompt: PromptFunction | undefined
   /** Set once its trials have been collected. */
   result?: CollectedArm
+  /** Fetched for the first gate that runs after that. */
+  records?: TrialRecord[]
 }
 
 type Checked = Awaited<ReturnType<EngineCalls['check']>>[number]

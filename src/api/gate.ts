@@ -1,7 +1,7 @@
 import { expect, type TestContext } from 'vitest'
 import { messageOf } from '../errors.ts'
 import type { GateResult } from '../record.ts'
-import { Evidence, records, unpack } from './arm.ts'
+import { Evidence, unpack } from './arm.ts'
 import { engine } from './channel.ts'
 import { type Chainable, chainable, type Declared, declareTest, isSelected } from './declare.ts'
 import { DeclaredExperiment } from './experiment.ts'
@@ -12,7 +12,7 @@ export type DeclareGate = (name: string, assertions: () => unknown) => void
 export const gate: Chainable<DeclareGate> = chainable<DeclareGate>(
   (flags) => (name, assertions) => {
     if (typeof assertions !== 'function') throw new Error('gate() takes a name and a function.')
-    const declared = declareTest('gate', name, flags, (context) =>
+    const declared = declareTest('gate()', name, flags, (context) =>
       runGate(declared, assertions, context),
     )
     DeclaredExperiment.of(declared).gates.push(declared)
@@ -58,13 +58,13 @@ async function runGate(gate: Declared, assertions: () => unknown, context: TestC
   if (failure) throw failure.error
 }
 
-/** A gate's function is synchronous, so all that it could read must be here beforehand. */
+/** Matchers and `arm.trials` are synchronous, so all that a gate could read must be here beforehand. */
 async function gather(experiment: DeclaredExperiment): Promise<void> {
   await experiment.plan()
   for (const arm of experiment.arms.filter(isSelected)) await experiment.collect(arm)
   for (const arm of DeclaredExperiment.allArms()) {
-    if (!arm.result || records.has(arm)) continue
+    if (!arm.result || arm.records) continue
     const packed = await engine().records(DeclaredExperiment.of(arm).name, arm.name)
-    records.set(arm, packed.map(unpack))
+    arm.records = packed.map(unpack)
   }
 }

@@ -60,7 +60,7 @@ function expandRows(table: unknown[], template: string, options: unknown) {
 }
 
 function declareArm(name: string, options: unknown, flags: Flags): Arm {
-  const declared = declareTest('arm', name, flags, (context) => runArm(entry, context))
+  const declared = declareTest('trial()', name, flags, (context) => runArm(entry, context))
   const prompt = (options as ArmOptions | undefined)?.prompt
   const entry: ArmEntry = {
     ...declared,

@@ -1,11 +1,10 @@
 import { z } from 'zod'
+import { MAX_TIMER_MS } from '../deadline.ts'
 import { staysInside } from '../files/paths.ts'
 import { check, strict, unsupported } from '../input/check.ts'
 import { suggest } from '../input/suggest.ts'
 import { A_FUNCTION, type DeclaredArm } from './options.ts'
 
-// A timer set past this fires at once.
-const MAX_TIMER_MS = 2 ** 31 - 1
 const SANDBOXES = ['auto', 'local', 'host'] as const
 
 const text = z.string().min(1)

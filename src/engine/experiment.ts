@@ -93,7 +93,6 @@ export class Experiment {
   async #run(trial: PlannedTrial, firstStep: Step, arm: ArmStanding): Promise<void> {
     const { signal, onProgress } = this.#context
     const position = (done: number): Position => ({
-      experiment: this.#plan.name,
       arm: trial.arm.name,
       task: trial.arm.cells.length > 1 ? trial.cell.task.name : null,
       number: trial.number,

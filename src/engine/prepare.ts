@@ -70,10 +70,14 @@ export class Preparer {
     return prepared
   }
 
-  async #read(arm: DeclaredArm) {
-    const { root, env } = this.#options.settings
+  /** An arm comes by up to three times: with all files, with its own, and to be planned. */
+  #read(arm: DeclaredArm) {
     const settings = parseArm(arm)
-    const subject = `Arm "${arm.name}"`
+    return this.#once(['arm', settings], () => this.#resolve(settings, `Arm "${arm.name}"`))
+  }
+
+  async #resolve(settings: ArmSettings, subject: string) {
+    const { root, env } = this.#options.settings
     const tasks = await explained(`${subject}: `, () =>
       findTasks(root, [settings.task].flat()).map((folder) =>
         this.#once(['task', folder], () => loadTask(root, folder)),

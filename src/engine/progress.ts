@@ -2,7 +2,6 @@ import type { InfrastructureError, State, Termination } from '../record.ts'
 
 /** Where an experiment stands, and which trial it is at. */
 export interface Position {
-  experiment: string
   arm: string
   /** Null where the arm has only one. */
   task: string | null

@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from '../deadline.ts'
 import type { Rejection } from './failure.ts'
 import type { CallOptions, ModelSettings, Reply, Request } from './model.ts'
 
@@ -49,5 +50,5 @@ export function withoutEnvironment<Client>(construct: () => Client): Client {
   }
 }
 
-/** The SDKs can't do without a time-out. This is the longest that a timer takes. */
-export const noTimeout = 2 ** 31 - 1
+/** The SDKs can't do without a time-out. */
+export const noTimeout = MAX_TIMER_MS

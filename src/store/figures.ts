@@ -1,5 +1,11 @@
 import type { Selectable } from 'kysely'
-import { type DiscardedAttempt, NOTHING_KNOWN, type Spend, type TrialFigures } from '../record.ts'
+import {
+  type DiscardedAttempt,
+  NOTHING_KNOWN,
+  type Spend,
+  type TrialFigures,
+  totalKnown,
+} from '../record.ts'
 import type { Tables } from './tables.ts'
 
 /** All that is stored of one trial, as one cell sees it. */
@@ -75,15 +81,11 @@ function discardedAttempt(attempt: TrialRows['attempts'][number]): DiscardedAtte
 function spendOf(rows: TrialRows): Spend {
   const main = parseSpend(mainAttempt(rows))
   const all = rows.attempts.map(parseSpend)
-  const total = (field: 'inputTokens' | 'outputTokens' | 'costUsd') => {
-    const known = all.flatMap((spend) => spend[field] ?? [])
-    return known.length === 0 ? null : known.reduce((a, b) => a + b)
-  }
   return {
     ...main,
-    inputTokens: total('inputTokens'),
-    outputTokens: total('outputTokens'),
-    costUsd: total('costUsd'),
+    inputTokens: totalKnown(all, 'inputTokens'),
+    outputTokens: totalKnown(all, 'outputTokens'),
+    costUsd: totalKnown(all, 'costUsd'),
     providerRetries: all.reduce((sum, spend) => sum + spend.providerRetries, 0),
     spendIncomplete: all.some((spend) => spend.spendIncomplete),
   }

@@ -8,6 +8,7 @@ import {
   RATES,
   type RateName,
   type TrialFigures,
+  totalKnown,
 } from '../record.ts'
 import { type Interval, wilson } from '../stats/wilson.ts'
 import type { StoredArm, StoredRun } from '../store/read.ts'
@@ -111,11 +112,7 @@ function totalsOf(trials: TrialFigures[], planned: number): Figures {
   const tests = counted.flatMap((trial) => trial.tests ?? [])
   const meanTime = (some: TrialFigures[]) =>
     some.length === 0 ? null : sum(some.map(({ agentMs }) => agentMs ?? 0)) / some.length
-  const total = (field: 'inputTokens' | 'outputTokens' | 'costUsd') => {
-    const known = trials.flatMap((trial) => trial[field] ?? [])
-    return known.length === 0 ? null : sum(known)
-  }
-  const [inputTokens, costUsd] = [total('inputTokens'), total('costUsd')]
+  const [inputTokens, costUsd] = [totalKnown(trials, 'inputTokens'), totalKnown(trials, 'costUsd')]
   const unmeasured = (trial: TrialFigures) =>
     (inputTokens !== null && trial.inputTokens === null) ||
     (costUsd !== null && trial.costUsd === null)
@@ -133,7 +130,7 @@ function totalsOf(trials: TrialFigures[], planned: number): Figures {
     meanAgentMs: { all: meanTime(counted), completed: meanTime(counted.filter(completed)) },
     spend: {
       inputTokens,
-      outputTokens: total('outputTokens'),
+      outputTokens: totalKnown(trials, 'outputTokens'),
       costUsd,
       incomplete: trials.filter((t) => t.spendIncomplete || (counts(t) && unmeasured(t))).length,
       providerRetries: sum(trials.map(({ providerRetries }) => providerRetries)),

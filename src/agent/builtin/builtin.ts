@@ -22,7 +22,7 @@ export async function builtinAgent(
     ? scriptedModel(root, choice.path)
     : await connect({ ...settings, model: choice }, env)
   await model.check()
-  const price = scripted && !settings.price ? null : await pricer(name, settings.price)
+  const price = await pricer(name, settings.price)
   const loop = { system, maxOutputTokens, commandTimeMs }
 
   return {
