@@ -1,5 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs'
-import { delimiter, isAbsolute, join, posix, sep } from 'node:path'
+import { homedir } from 'node:os'
+import { delimiter, isAbsolute, join, posix, resolve, sep } from 'node:path'
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalized. */
 export function isWithin(path: string, folder: string): boolean {
@@ -10,6 +11,11 @@ export function isWithin(path: string, folder: string): boolean {
 export function staysInside(path: string): boolean {
   const plain = posix.normalize(path) === path && !path.includes('\0') && !path.endsWith('/')
   return plain && !posix.isAbsolute(path) && path !== '.' && !`${path}/`.startsWith('../')
+}
+
+/** A path as a user writes it: absolute, from `~`, or from `base`. */
+export function resolveUserPath(base: string, path: string): string {
+  return /^~(\/|$)/.test(path) ? resolve(homedir(), `.${path.slice(1)}`) : resolve(base, path)
 }
 
 export function isFolder(path: string): boolean {

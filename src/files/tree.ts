@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { hashBytes, hashData } from '../hash.ts'
 
 export type Entry =
@@ -56,6 +57,10 @@ export function hashTree(tree: Tree): string {
   return hashData(Object.fromEntries([...tree].map(([path, entry]) => [path, listing(entry)])))
 }
 
-function parentsOf(path: string): string[] {
+export function sameEntry(a: Entry, b: Entry | undefined): boolean {
+  return b !== undefined && isDeepStrictEqual(listing(a), listing(b))
+}
+
+export function parentsOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index))
 }
