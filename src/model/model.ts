@@ -67,7 +67,7 @@ export interface Model {
   /** Settings that the user gave but this model doesn't accept, and that are not sent. */
   readonly unsent: readonly string[]
   /** Spends nothing. Rejects with a `SetupError` when the model certainly can't be used. */
-  check(): Promise<void>
+  check(needs?: { tools: boolean }): Promise<void>
   /** One streamed request, never retried. Rejects with a `ModelError`, or the signal's reason. */
   complete(request: Request, options: CallOptions): Promise<Reply>
 }
@@ -94,6 +94,20 @@ export class ModelError extends Error {
     this.kind = kind
     this.retryAfterMs = retryAfterMs
   }
+}
+
+/** Whether it takes an attempt out of the rates. */
+export function isProviderFailure({ kind }: ModelError): boolean {
+  return ['auth', 'rate_limit', 'server', 'connection'].includes(kind)
+}
+
+const RETRY_DELAYS_MS = [500, 2000, 6000]
+
+/** How long to wait before a call is tried again in place. Nothing where it should not be. */
+export function retryDelayMs(error: ModelError, earlierFailures: number): number | undefined {
+  const delay = RETRY_DELAYS_MS[earlierFailures]
+  if (delay === undefined || error.kind === 'auth' || !isProviderFailure(error)) return undefined
+  return Math.min(error.retryAfterMs ?? delay, MAX_RETRY_AFTER_MS)
 }
 
 /** How to reach and sample a provider's model. */

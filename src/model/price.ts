@@ -7,11 +7,11 @@ const catalogues = new Map([
   ['gemini', 'google'],
 ])
 
-/** A function from one call's usage to US dollars, or null where the price is unknown. */
-export async function pricer(
-  model: string,
-  override?: Price,
-): Promise<((usage: Usage) => number) | null> {
+/** From one call's usage to US dollars. */
+export type Pricer = (usage: Usage) => number
+
+/** Null where the price is unknown. */
+export async function pricer(model: string, override?: Price): Promise<Pricer | null> {
   if (override) return (usage) => costAt(override, usage)
   const [provider = '', ...rest] = model.split('/')
   const name = rest.join('/').replace(/^models\//, '')

@@ -5,7 +5,7 @@ import type { Endpoint } from './endpoint.ts'
 import { BrokenConnection, Rejection } from './failure.ts'
 
 // Node's own fetch gives up after 300 s of silence, which a large local model can exceed.
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+export const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
 
 /**
  * Runs `work` with a fetch for one request. The SDKs wrap, reword or swallow what a fetch throws,

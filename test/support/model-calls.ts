@@ -52,6 +52,6 @@ export async function officialStandIn(provider, script, options = {}) {
   const { adapter } = await import(`../../src/model/providers/${id}.ts`)
   const target = { name, url: server.url, official: true, key: dummyKey }
   const endpoint = parseEndpoint(server.url, 'baseUrl')
-  const connection = { provider: id, target, endpoint, keyVariable: Object.keys(server.env)[1] }
-  return { server, model: assemble(adapter(target), connection, options) }
+  const route = { provider: id, ...target, endpoint, keyVariable: Object.keys(server.env)[1] }
+  return { server, model: assemble(adapter(target), route, options) }
 }

@@ -3,6 +3,7 @@ import { type Adapter, type Fetch, noTimeout, type Target, withoutEnvironment } 
 import { inputObject, parseInput } from '../calls.ts'
 import { Rejection } from '../failure.ts'
 import { type Message, ModelError, type Reply, type Usage } from '../model.ts'
+import { anthropicCounter } from '../usage.ts'
 
 type Block = Anthropic.ContentBlock
 
@@ -83,7 +84,7 @@ async function read(
 ): Promise<Reply | undefined> {
   const blocks = new Map<number, Block>()
   const inputs = new Map<Block, string>()
-  const count = counter(onUsage)
+  const count = anthropicCounter(onUsage)
   let reason: Anthropic.StopReason | null = null
 
   for await (const event of events) {
@@ -110,20 +111,6 @@ function extend(block: Block, delta: Anthropic.RawContentBlockDelta, inputs: Map
   else if (block.type === 'thinking') {
     if (delta.type === 'thinking_delta') block.thinking += delta.thinking
     if (delta.type === 'signature_delta') block.signature = delta.signature
-  }
-}
-
-/** Each report holds running totals, but may leave out those that it doesn't change. */
-function counter(onUsage: (usage: Usage) => void) {
-  let [fresh, cacheReadTokens, cacheWriteTokens, outputTokens] = [0, 0, 0, 0]
-  return (told: Anthropic.MessageDeltaUsage | undefined) => {
-    if (!told) return
-    fresh = told.input_tokens || fresh
-    cacheReadTokens = told.cache_read_input_tokens || cacheReadTokens
-    cacheWriteTokens = told.cache_creation_input_tokens || cacheWriteTokens
-    outputTokens = told.output_tokens || outputTokens
-    const inputTokens = fresh + cacheReadTokens + cacheWriteTokens
-    onUsage({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens })
   }
 }
 

@@ -1,14 +1,9 @@
-import {
-  ApiError,
-  type Content,
-  type GenerateContentResponseUsageMetadata,
-  GoogleGenAI,
-  type Part,
-} from '@google/genai'
+import { ApiError, type Content, GoogleGenAI, type Part } from '@google/genai'
 import { type Adapter, type Fetch, type Target, withoutEnvironment } from '../adapter.ts'
 import { inputObject, localId, parseInput, providerId } from '../calls.ts'
 import { Rejection } from '../failure.ts'
-import { type Message, ModelError, type Reply, type Request, type Usage } from '../model.ts'
+import { type Message, ModelError, type Reply, type Request } from '../model.ts'
+import { geminiUsage } from '../usage.ts'
 
 const cutOff = /^(MAX_TOKENS|CONTINUATION)$/
 const refused = /SAFETY|RECITATION|PROHIBITED|BLOCKLIST|SPII|LANGUAGE/
@@ -45,7 +40,7 @@ export function adapter({ name, url, key }: Target): Adapter {
       const parts: Part[] = []
       let reason: string | undefined
       for await (const { candidates, usageMetadata, promptFeedback } of chunks) {
-        if (usageMetadata?.promptTokenCount !== undefined) onUsage(toUsage(usageMetadata))
+        if (usageMetadata?.promptTokenCount !== undefined) onUsage(geminiUsage(usageMetadata))
         parts.push(...(candidates?.[0]?.content?.parts ?? []))
         reason = promptFeedback?.blockReason ? 'SAFETY' : (candidates?.[0]?.finishReason ?? reason)
       }
@@ -87,15 +82,6 @@ function toContent(message: Message): Content {
     })),
   ]
   return { role: 'model', parts: parts.filter((part) => part.text !== '' || part.thoughtSignature) }
-}
-
-function toUsage(told: GenerateContentResponseUsageMetadata): Usage {
-  return {
-    inputTokens: (told.promptTokenCount ?? 0) + (told.toolUsePromptTokenCount ?? 0),
-    cacheReadTokens: told.cachedContentTokenCount ?? 0,
-    cacheWriteTokens: 0,
-    outputTokens: (told.candidatesTokenCount ?? 0) + (told.thoughtsTokenCount ?? 0),
-  }
 }
 
 function toReply(parts: Part[], reason: string, request: Request): Reply {

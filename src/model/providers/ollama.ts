@@ -3,6 +3,7 @@ import type { Adapter, Call, Fetch, Target } from '../adapter.ts'
 import { inputObject, localId, providerId } from '../calls.ts'
 import { Rejection } from '../failure.ts'
 import { type Message, ModelError, type Reply, type Request, type ToolCall } from '../model.ts'
+import { ollamaUsage } from '../usage.ts'
 
 const smallestDefaultContext = 4096
 const repeatLimit = 30
@@ -112,10 +113,9 @@ async function read(
 }
 
 function finish(chunk: ChatResponse, request: Request, { sampling, onUsage }: Call): Reply['stop'] {
-  const { prompt_eval_count: inputTokens = 0, eval_count: outputTokens = 0 } = chunk
-  if ('prompt_eval_count' in chunk || 'eval_count' in chunk) {
-    onUsage({ inputTokens, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens })
-  }
+  const usage = ollamaUsage(chunk)
+  if (usage) onUsage(usage)
+  const { inputTokens = 0, outputTokens = 0 } = usage ?? {}
   if (chunk.done_reason !== 'length') return 'end'
   // A full context reads "length" too, but comes before the output cap.
   const full = inputTokens + outputTokens >= (sampling.contextTokens ?? smallestDefaultContext)

@@ -2,7 +2,8 @@ import type OpenAI from 'openai'
 import type { Call } from '../adapter.ts'
 import { inputObject, localId, parseInput } from '../calls.ts'
 import { Rejection } from '../failure.ts'
-import type { Message, Reply, Request, Usage } from '../model.ts'
+import type { Message, Reply, Request } from '../model.ts'
+import { chatUsage } from '../usage.ts'
 
 /** What compatible servers add to a reply and want back: thinking, and signatures by call id. */
 interface Native {
@@ -44,7 +45,7 @@ export async function streamChat(
   let [text, refusal, reasoning] = ['', '', '']
   let reason: string | undefined
   for await (const { choices, usage } of chunks) {
-    if (usage) onUsage(toUsage(usage))
+    if (usage) onUsage(chatUsage(usage))
     const delta: Delta = choices?.[0]?.delta ?? {}
     text += delta.content ?? ''
     refusal += delta.refusal ?? ''
@@ -103,15 +104,4 @@ function toParams(message: Message): OpenAI.ChatCompletionMessageParam[] {
     reasoning_content: native?.reasoning,
   }
   return [param]
-}
-
-function toUsage(usage: Partial<OpenAI.CompletionUsage>): Usage {
-  const inputTokens = usage.prompt_tokens ?? 0
-  return {
-    inputTokens,
-    cacheReadTokens: usage.prompt_tokens_details?.cached_tokens ?? 0,
-    cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
-    // Some compatible servers count thinking in the total alone.
-    outputTokens: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - inputTokens),
-  }
 }

@@ -4,6 +4,7 @@ import type { Call } from '../adapter.ts'
 import { inputObject, parseInput } from '../calls.ts'
 import { Rejection } from '../failure.ts'
 import type { Message, Reply, Request } from '../model.ts'
+import { responsesUsage } from '../usage.ts'
 
 /** One request to the Responses API. */
 export async function streamResponse(
@@ -29,14 +30,7 @@ export async function streamResponse(
     if (event.type === 'error') throw new Rejection(event)
     if (!('response' in event)) continue
     const { usage, error } = event.response
-    if (usage) {
-      onUsage({
-        inputTokens: usage.input_tokens,
-        cacheReadTokens: usage.input_tokens_details?.cached_tokens ?? 0,
-        cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
-        outputTokens: usage.output_tokens,
-      })
-    }
+    if (usage) onUsage(responsesUsage(usage))
     if (event.type === 'response.failed') throw new Rejection(error)
     if (event.type === 'response.completed' || event.type === 'response.incomplete') {
       return toReply(event.response)
