@@ -14,6 +14,14 @@ export default defineConfig({
           hookTimeout: 180_000,
         },
       },
+      {
+        test: {
+          name: 'programs',
+          include: ['test/programs/**/*.test.ts'],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
+      },
       { test: { name: 'package', include: ['test/package/*.test.ts'], testTimeout: 600_000 } },
       { plugins: [trials()], test: { name: 'bench', include: ['experiments/*.exp.ts'] } },
     ],

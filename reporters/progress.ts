@@ -34,8 +34,8 @@ export class ProgressDisplay {
 
   show(progress: Progress): void {
     const { live } = this.#screen
-    if (progress.type === 'calibrating') {
-      const text = `Checking ${inert(progress.task)} against its reference solution`
+    if (progress.type === 'preparing') {
+      const text = inert(progress.doing).replace(/^./, (first) => first.toUpperCase())
       if (live) this.#animate(() => text)
       else this.#keep(text)
     } else if (progress.type === 'planned') {

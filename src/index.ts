@@ -2,10 +2,28 @@ import './api/matchers.ts'
 
 export { describe, expect } from 'vitest'
 export type { Agent, AgentContext, AgentResult } from './agent/agent.ts'
-export { builtin, command, custom, idle, reference, scripted } from './api/agents.ts'
+export {
+  builtin,
+  claudeCode,
+  codex,
+  command,
+  custom,
+  idle,
+  openclaw,
+  reference,
+  scripted,
+} from './api/agents.ts'
 export type { Arm } from './api/arm.ts'
+export { file, gitFile } from './api/files.ts'
 export { gate } from './api/gate.ts'
 export type { ArmGroup } from './api/matrix.ts'
 export { trial } from './api/trial.ts'
-export type { AgentSetting, ArmOptions, BuiltinOptions, Limits } from './arm/options.ts'
+export type {
+  AgentSetting,
+  ArmOptions,
+  BuiltinOptions,
+  CliOptions,
+  CommandOptions,
+  Limits,
+} from './arm/options.ts'
 export type { RateName, Termination, TranscriptEvent, TrialRecord } from './record.ts'

@@ -38,6 +38,10 @@ export interface Spend {
   /** Model calls. */
   iterations: number | null
   toolCalls: number | null
+  /** Runs of the agent's program, as its own log counts them. One run makes many model calls. */
+  invocations: number | null
+  /** Times that a command showed failing tests, and the agent then changed a file. */
+  fixCycles: number | null
   /** Provider failures that were waited out without ending the attempt. */
   providerRetries: number
   /** A model call never finished, so tokens and cost may be too low. */
@@ -50,6 +54,8 @@ export const NOTHING_KNOWN: Spend = {
   costUsd: null,
   iterations: null,
   toolCalls: null,
+  invocations: null,
+  fixCycles: null,
   providerRetries: 0,
   spendIncomplete: false,
 }
@@ -67,8 +73,16 @@ export interface DiscardedAttempt extends Spend {
   startedAt: string
 }
 
+/** What a trial's agent ran as, and in. */
+export interface Conditions {
+  /** Null where the agent is no program with a version. */
+  agentVersion: string | null
+  /** Its sandbox had served an earlier trial, and was wiped since. */
+  sandboxReused: boolean
+}
+
 /** A trial's figures. Its tokens and cost include those of its discarded attempts. */
-export interface TrialFigures extends Spend {
+export interface TrialFigures extends Spend, Conditions {
   id: string
   /** From 1, within its arm and task. */
   number: number

@@ -1,7 +1,9 @@
 import type { Limits } from '../arm/options.ts'
+import type { SetupError } from '../errors.ts'
 import type { Tree } from '../files/tree.ts'
 import type { AgentTermination, Spend, TranscriptEvent } from '../record.ts'
-import type { Command, Exit } from '../sandbox/sandbox.ts'
+import type { Needs } from '../sandbox/backend.ts'
+import type { Command, Exit, Sandbox, SandboxProvider } from '../sandbox/sandbox.ts'
 import type { Task } from '../task/task.ts'
 
 /** All that an agent is given for one trial. It holds no arm name, hidden test or solution. */
@@ -46,6 +48,34 @@ export interface Agent {
   run(context: AgentContext): Promise<AgentResult>
 }
 
+/** What our own agents get beyond that. */
+export interface TrialContext extends AgentContext {
+  /** Stops the agent, as a limit does, with this ending. */
+  end(ending: AgentResult | SetupError): void
+  /** Records the version of the agent's program, where its sandbox could not tell beforehand. */
+  identify(version: string): void
+}
+
+/** Where one trial takes place. */
+export interface Place {
+  sandbox: Sandbox
+  sandboxes: SandboxProvider
+  /** The task lets the agent use the network. */
+  network: boolean
+}
+
+/** An agent that is ready for one trial. */
+export interface OpenAgent {
+  run(context: TrialContext): Promise<AgentResult>
+  /**
+   * Called off the clock with how the trial ended, by a limit too, and perhaps while `run` is still
+   * winding down. It may read the place's sandbox under the context's new signal, record and
+   * report, and gives the ending that stands.
+   */
+  conclude?(ending: AgentResult, context: TrialContext): Promise<AgentResult>
+  close?(): Promise<void>
+}
+
 /** An arm's agent, checked and ready to start. */
 export interface PreparedAgent {
   /** Its name in reports. */
@@ -55,10 +85,14 @@ export interface PreparedAgent {
   scripted: boolean
   /** What the user should know about it, such as a setting that is not sent. */
   notes: string[]
+  /** What it asks of its sandbox. */
+  needs?: Pick<Needs, 'program' | 'mounts' | 'model'>
+  /** Values that must never be stored. */
+  secrets?: string[]
   /** Why a limit can't be enforced, and what to do. Undefined where it can. */
   cannotMeter(limit: MeteredLimit): string | undefined
   /** Files to lay over the workspace before it starts. */
   filesFor?(task: Task): Tree
   /** For one trial. The time that this takes is not the agent's. */
-  open(): Promise<Pick<Agent, 'run'> & { close?(): Promise<void> }>
+  open(place: Place): Promise<OpenAgent>
 }

@@ -1,13 +1,17 @@
-import type { ArmSettings } from '../arm/schema.ts'
+import type { AgentSettings, CliSettings } from '../arm/agents.ts'
 import type { PreparedAgent } from './agent.ts'
-import { commandAgent } from './command.ts'
+import type { Cli } from './cli/cli.ts'
 import { idleAgent, referenceAgent } from './controls.ts'
 
-type Setting = ArmSettings['agent']
+export const CLIS: Record<CliSettings['kind'], () => Promise<Cli>> = {
+  claudeCode: async () => (await import('./cli/claude.ts')).claudeCode,
+  codex: async () => (await import('./cli/codex.ts')).codex,
+  openclaw: async () => (await import('./openclaw/openclaw.ts')).openclaw,
+}
 
 /** Spends nothing. A `SetupError` from here continues "Arm x uses `nameOf(setting)`, but ". */
 export async function prepareAgent(
-  setting: Setting,
+  setting: AgentSettings,
   root: string,
   env: NodeJS.ProcessEnv,
 ): Promise<PreparedAgent> {
@@ -17,16 +21,18 @@ export async function prepareAgent(
     case 'custom':
       return (await import('./custom/custom.ts')).customAgent(setting.path, root, env)
     case 'command':
-      return commandAgent(setting.run)
+      return (await import('./command.ts')).commandAgent(setting, root, env)
     case 'reference':
       return referenceAgent
     case 'idle':
       return idleAgent
+    default:
+      return (await import('./cli/cli.ts')).cliAgent(await CLIS[setting.kind](), setting, root, env)
   }
 }
 
-export function nameOf(setting: Setting): string {
+export function nameOf(setting: AgentSettings): string {
   if (setting.kind === 'custom') return `custom("${setting.path}")`
-  if (setting.kind !== 'builtin') return `${setting.kind}()`
+  if (setting.kind === 'command' || !('model' in setting)) return `${setting.kind}()`
   return typeof setting.model === 'string' ? setting.model : 'a scripted model'
 }

@@ -1,8 +1,29 @@
-import type { AgentSetting, BuiltinOptions, CommandOptions, ScriptedModel } from '../arm/options.ts'
+import type {
+  AgentSetting,
+  BuiltinOptions,
+  CliOptions,
+  CommandOptions,
+  ScriptedModel,
+} from '../arm/options.ts'
 
 /** Our own small tool loop, with shell, read, write and edit. */
 export function builtin(options: BuiltinOptions): AgentSetting {
   return { ...named('model', options), kind: 'builtin' }
+}
+
+/** The real Claude Code, run in the sandbox. */
+export function claudeCode(options: CliOptions): AgentSetting {
+  return { ...named('model', options), kind: 'claudeCode' }
+}
+
+/** The real Codex, run in the sandbox. */
+export function codex(options: CliOptions): AgentSetting {
+  return { ...named('model', options), kind: 'codex' }
+}
+
+/** The real OpenClaw, run in the sandbox: by default in NemoClaw, where that is installed. */
+export function openclaw(options: CliOptions): AgentSetting {
+  return { ...named('model', options), kind: 'openclaw' }
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { ModelSettings, Price } from '../model/model.ts'
 
-export type SandboxName = 'auto' | 'local' | 'host'
+export type SandboxName = 'auto' | 'local' | 'docker' | 'nemoclaw' | 'host'
 
 export interface Limits {
   /** The agent's time. Set-up and grading are not on this clock. Default 300,000. */
@@ -30,13 +30,44 @@ export interface BuiltinOptions extends Omit<ModelSettings, 'model'> {
   price?: Price
 }
 
-export interface CommandOptions {
+/** The model that the gateway serves to an agent in its sandbox. */
+interface GatewayOptions extends Pick<ModelSettings, 'model' | 'baseUrl'> {
+  /** Replaces the listed price. */
+  price?: Price
+}
+
+export interface CommandOptions extends Partial<GatewayOptions> {
   /** A shell line, run in the workspace, with the prompt on stdin. */
   run: string
+  /**
+   * Files or folders of yours to show read-only, at their absolute paths. They go on `PATH`, and
+   * the first is `$TRIAL_MOUNT`. A change to their contents leads to new trials.
+   */
+  mount?: string | readonly string[]
+  env?: Record<string, string>
+  /** Names of your variables to pass on. Their values are redacted from all that is stored. */
+  secrets?: readonly string[]
 }
+
+export interface CliOptions extends GatewayOptions {
+  /** Added to the program's arguments. */
+  args?: readonly string[]
+  env?: Record<string, string>
+  /** The program. Default: the one in your project, on `PATH`, or in the sandbox's image. */
+  path?: string
+  /** Any other version is refused. An image that we build gets this one. */
+  version?: string
+  /** A Node to run the program with, where it needs another than the one that runs Vitest. */
+  node?: string
+}
+
+/** Where the contents of a workspace file come from. */
+export type FileSource =
+  { kind: 'file'; path: string } | { kind: 'gitFile'; ref: string; path: string }
 
 export type AgentSetting =
   | ({ kind: 'builtin' } & BuiltinOptions)
+  | ({ kind: 'openclaw' | 'claudeCode' | 'codex' } & CliOptions)
   | ({ kind: 'command' } & CommandOptions)
   | { kind: 'custom'; path: string }
   | { kind: 'reference' }
@@ -54,8 +85,8 @@ export interface ArmOptions {
   spec?: string
   /** What the agent is asked. Default: the spec. */
   prompt?: string | PromptFunction
-  /** Text to put in the workspace, by path, over the task's starter files. */
-  files?: Record<string, string>
+  /** Text, `file()` or `gitFile()`, by workspace path, to lay over the task's starter files. */
+  files?: Record<string, string | FileSource>
   /** Wins over the plugin's option and `TRIALS_SANDBOX`. */
   sandbox?: SandboxName
   limits?: Limits

@@ -1,60 +1,28 @@
 import { z } from 'zod'
-import { MAX_TIMER_MS } from '../deadline.ts'
 import { staysInside } from '../files/paths.ts'
 import { check, strict, unsupported } from '../input/check.ts'
 import { suggest } from '../input/suggest.ts'
+import { agentSchema, count, duration, text } from './agents.ts'
 import { A_FUNCTION, type DeclaredArm } from './options.ts'
 
-const SANDBOXES = ['auto', 'local', 'host'] as const
-
-const text = z.string().min(1)
-const count = z.int().positive()
-const duration = z.number().positive().max(MAX_TIMER_MS)
-const dollars = z.number().nonnegative()
+const SANDBOXES = ['auto', 'local', 'docker', 'nemoclaw', 'host'] as const
 
 export const sandboxSchema = z.enum(SANDBOXES, {
   error: ({ input }) =>
-    input === 'docker' || input === 'nemoclaw'
-      ? `This version does not support it. Use one of: ${SANDBOXES.join(', ')}.`
+    input === 'podman'
+      ? 'Use "docker", which runs on Podman too.'
       : suggest(String(input), SANDBOXES),
 })
 
-const builtinSchema = strict({
-  kind: z.literal('builtin'),
-  model: z.union([text, strict({ kind: z.literal('scripted'), path: text })], {
-    error: 'Give "provider/name", such as "anthropic/claude-sonnet-4-6", or scripted(path).',
-  }),
-  baseUrl: text.optional(),
-  temperature: z.number().min(0).max(2).optional(),
-  seed: z.int().optional(),
-  contextTokens: count.optional(),
-  stallMs: duration.optional(),
-  system: text.optional(),
-  maxOutputTokens: count.default(16_384),
-  commandTimeMs: duration.default(120_000),
-  price: strict({
-    input: dollars,
-    output: dollars,
-    cacheRead: dollars.optional(),
-    cacheWrite: dollars.optional(),
-  }).optional(),
-})
-
-const AGENTS = 'Use builtin({ model }), command({ run }), custom(path), reference() or idle().'
-
-const agentSchema = z.discriminatedUnion(
-  'kind',
+const fileSchema = z.union(
   [
-    builtinSchema,
-    strict(
-      { kind: z.literal('command'), run: text },
-      unsupported('mount', 'env', 'secrets', 'model'),
-    ),
-    strict({ kind: z.literal('custom'), path: text }),
-    strict({ kind: z.literal('reference') }),
-    strict({ kind: z.literal('idle') }),
+    z.string(),
+    z.discriminatedUnion('kind', [
+      strict({ kind: z.literal('file'), path: text }),
+      strict({ kind: z.literal('gitFile'), ref: text, path: text }),
+    ]),
   ],
-  { error: AGENTS },
+  { error: 'Give text, file(path) or gitFile(ref, path).' },
 )
 
 const TIME_HINT = 'Use limits: { timeMs }.'
@@ -83,7 +51,7 @@ const armSchema = strict(
       })
       .optional(),
     files: z
-      .record(z.string().refine(staysInside), z.string(), {
+      .record(z.string().refine(staysInside), fileSchema, {
         error: ({ code }) =>
           code === 'invalid_key' ? 'Give a plain path inside the workspace.' : undefined,
       })
@@ -100,13 +68,14 @@ const armSchema = strict(
     ...unsupported('claim', 'answer', 'harness'),
     ...Object.fromEntries(['timeout', 'timeoutMs', 'timeMs'].map((key) => [key, TIME_HINT])),
     ...Object.fromEntries(['runs', 'repeats', 'trials'].map((key) => [key, 'Did you mean "n"?'])),
+    network: 'It belongs to the task: put "network: true" in its task.yaml.',
+    setup: 'It belongs to the task: put it in its task.yaml.',
     model: 'It belongs to the agent: agent: builtin({ model }).',
   },
 )
 
 /** An arm's options, checked and with every default filled in. */
 export type ArmSettings = z.output<typeof armSchema>
-export type BuiltinSettings = z.output<typeof builtinSchema>
 
 export function parseArm({ name, options }: DeclaredArm): ArmSettings {
   return check(armSchema, options, () => `Arm "${name}"`)

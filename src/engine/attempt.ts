@@ -1,6 +1,6 @@
+import type { OpenAgent } from '../agent/agent.ts'
 import { messageOf, SetupError } from '../errors.ts'
-import { diffTrees } from '../files/diff.ts'
-import { type Tree, TreeError } from '../files/tree.ts'
+import { TreeError } from '../files/tree.ts'
 import { type Grade, grade, ungradable } from '../grader/grade.ts'
 import type { InfrastructureError, State } from '../record.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
@@ -44,7 +44,11 @@ export async function attempt(
   const blame = (termination: InfrastructureError, error: unknown): AttemptFailure =>
     signal.aborted
       ? { termination: 'interrupted', message: 'The run was cancelled.' }
-      : { termination, message: messageOf(error), hopeless: error instanceof SetupError }
+      : {
+          termination,
+          message: trial.arm.redactor.text(messageOf(error)),
+          hopeless: error instanceof SetupError,
+        }
   const fail = async (failure: AttemptFailure, outcome?: Outcome) => {
     await log.fail(failure)
     return { failure, outcome }
@@ -52,14 +56,20 @@ export async function attempt(
 
   async function runAgent(): Promise<Omit<AttemptResult, 'grade'>> {
     const { arm, cell } = trial
-    let agent: Awaited<ReturnType<typeof arm.agent.open>> | undefined
+    let agent: OpenAgent | undefined
     let sandbox: Sandbox | undefined
     let started = false
     try {
       await enter('sandbox_prep')
-      agent = await arm.agent.open()
-      const hide = arm.cells.map(({ task }) => task.folder)
-      sandbox = await arm.sandboxes.create({ workspace: cell.workspace, hide })
+      const { sandboxes, workspace, task } = cell
+      const hide = arm.cells.map((other) => other.task.folder)
+      const mounts = arm.agent.needs?.mounts
+      sandbox = await sandboxes.create({ workspace, hide, mounts }, signal)
+      agent = await arm.agent.open({ sandbox, sandboxes, network: task.network })
+      const agentVersion = sandboxes.program?.version ?? null
+      if (agentVersion || sandbox.reused) {
+        await log.describe({ agentVersion, sandboxReused: sandbox.reused ?? false })
+      }
       await enter('agent_running')
       started = true
       const { termination, ...end } = await supervise(agent, sandbox, trial, log, signal)
@@ -68,7 +78,7 @@ export async function attempt(
         return { failure: { termination, message, retryAfterMs: end.retryAfterMs } }
       }
       const [outcome] = await Promise.all([
-        collect(sandbox, cell.workspace, { ...end, termination }),
+        collect(sandbox, trial, { ...end, termination }),
         enter('metrics_collecting').catch(() => {}),
       ])
       // Before the clean-up, which can be slow: until this is stored, a kill loses the trial.
@@ -80,7 +90,8 @@ export async function attempt(
       const rejected = started && error instanceof SetupError
       return { failure: blame(rejected ? 'provider_error' : 'sandbox_error', error) }
     } finally {
-      await Promise.all([sandbox?.close(), agent?.close?.()])
+      // A sandbox that won't go away is found by the next run, and must not cost this trial.
+      await Promise.allSettled([agent?.close?.(), sandbox?.close()])
     }
   }
 
@@ -111,18 +122,19 @@ function storeFailure(error: unknown): never {
 
 async function collect(
   sandbox: Sandbox,
-  starter: Tree,
+  { cell, arm: { redactor } }: PlannedTrial,
   end: AgentEnd & Pick<Outcome, 'termination'>,
 ): Promise<Outcome> {
   const { termination, agentMs, reply = null, detail = null } = end
   try {
-    const workspace = await sandbox.copyOut()
-    return { termination, detail, agentMs, reply, workspace, diff: diffTrees(starter, workspace) }
+    const workspace = redactor.tree(await sandbox.copyOut())
+    const diff = redactor.text(cell.ground.diff(redactor.tree(cell.workspace), workspace))
+    return { termination, detail, agentMs, reply, workspace, diff }
   } catch (error) {
     if (!(error instanceof TreeError)) throw error
     return {
       termination: termination === 'completed' ? 'agent_error' : termination,
-      detail: `The workspace could not be kept: ${error.message}.`,
+      detail: `The workspace could not be kept: ${redactor.text(error.message)}.`,
       agentMs,
       reply,
       workspace: null,

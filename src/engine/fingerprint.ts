@@ -17,8 +17,8 @@ const GRADER_REVISION = 1
  * the first; the store holds each trial to its own prompt as well.
  */
 export function runFingerprint(
-  arm: { agent: PreparedAgent; sandboxes: SandboxProvider; settings: ArmSettings },
-  workspace: Tree,
+  arm: { agent: PreparedAgent; settings: ArmSettings },
+  { workspace, sandboxes }: { workspace: Tree; sandboxes: SandboxProvider },
   firstPrompt: string,
 ): string {
   const { agent, limits } = arm.settings
@@ -28,8 +28,8 @@ export function runFingerprint(
     agent: arm.agent.identity,
     limits,
     // A price decides nothing but where a cost limit falls.
-    price: limits.costUsd && agent.kind === 'builtin' ? agent.price : undefined,
-    sandbox: arm.sandboxes.identity,
+    price: limits.costUsd && 'price' in agent ? agent.price : undefined,
+    sandbox: sandboxes.identity,
   })
 }
 

@@ -21,7 +21,7 @@ export interface PreparedGrading {
 export interface GradingContext {
   db: Database
   signal: AbortSignal
-  onCalibrate(task: string): void
+  onWork(doing: string): void
 }
 
 /** Checks a task's grading, unless the store has the result of that check. */
@@ -29,13 +29,13 @@ export function prepareGrading(
   task: Task,
   grading: Grading,
   sandboxes: SandboxProvider,
-  { db, signal, onCalibrate }: GradingContext,
+  { db, signal, onWork }: GradingContext,
 ): Promise<PreparedGrading> {
   const context = `Task ${task.name} can't be used: `
   const key = calibrationFingerprint(task, grading, sandboxes)
 
   async function check<T>(tests: HiddenTests, work: () => Promise<T>): Promise<T> {
-    onCalibrate(task.name)
+    onWork(`checking ${task.name} against its reference solution`)
     await tests.grader.check(sandboxes)
     return work()
   }

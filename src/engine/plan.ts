@@ -110,14 +110,14 @@ function claimantsOf(arm: PromptedArm) {
       prompts,
       arm: arm.name,
       task: cell.task.name,
-      fingerprint: runFingerprint(arm, cell.workspace, prompts[0] ?? ''),
+      fingerprint: runFingerprint(arm, cell, prompts[0] ?? ''),
       opaque: isOpaque(arm),
     }
   })
 }
 
-function isOpaque({ settings, sandboxes }: PreparedArm): boolean {
-  return settings.agent.kind === 'command' && !sandboxes.isolated
+function isOpaque({ settings, cells }: PreparedArm): boolean {
+  return settings.agent.kind === 'command' && cells.some(({ sandboxes }) => !sandboxes.isolated)
 }
 
 function gradingNote({ task, grading }: Cell): string[] {
@@ -127,7 +127,9 @@ function gradingNote({ task, grading }: Cell): string[] {
 }
 
 function describe(arm: PreparedArm): ArmDescription {
-  const { agent, sandboxes, settings } = arm
+  const { agent, settings, redactor, cells } = arm
+  // Its tasks may differ in their images, but not in the kind of sandbox.
+  const { sandboxes } = cells[0] as Cell
   const unseen =
     'A command on the host may depend on anything, so its trials are reused only to finish an interrupted run.'
   return {
@@ -135,12 +137,16 @@ function describe(arm: PreparedArm): ArmDescription {
     sandbox: sandboxes.name,
     isolated: sandboxes.isolated,
     scripted: agent.scripted,
-    notes: [...agent.notes, ...(isOpaque(arm) ? [unseen] : []), ...arm.cells.flatMap(gradingNote)],
-    settings: {
+    notes: [
+      ...agent.notes,
+      ...(isOpaque(arm) ? [unseen] : []),
+      ...cells.flatMap((cell) => [...(cell.sandboxes.notes ?? []), ...gradingNote(cell)]),
+    ],
+    settings: redactor.data({
       ...settings,
       // The URL as given may hold a password. The identity has it without.
       agent: { ...settings.agent, baseUrl: undefined },
       resolved: { agent: agent.identity, sandbox: sandboxes.identity },
-    },
+    }),
   }
 }

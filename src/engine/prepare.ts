@@ -1,21 +1,24 @@
-import { join, resolve } from 'node:path'
+import { realpathSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
 import type { MeteredLimit, PreparedAgent } from '../agent/agent.ts'
 import { nameOf, prepareAgent } from '../agent/prepare.ts'
-import type { DeclaredArm, SandboxName } from '../arm/options.ts'
+import { readArmFiles } from '../arm/files.ts'
+import type { DeclaredArm } from '../arm/options.ts'
 import { type ArmSettings, parseArm } from '../arm/schema.ts'
 import { explained, SetupError } from '../errors.ts'
-import { overlay, type Tree, treeOf } from '../files/tree.ts'
-import { hashData } from '../hash.ts'
+import { isWithin } from '../files/paths.ts'
+import { overlay, type Tree } from '../files/tree.ts'
 import { readText } from '../input/text.ts'
-import { startHost } from '../sandbox/host.ts'
-import { startLocal } from '../sandbox/local/local.ts'
-import { findRuntimes } from '../sandbox/runtimes.ts'
+import { Redactor } from '../redact.ts'
+import type { BackendContext } from '../sandbox/backend.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
-import type { Database } from '../store/tables.ts'
+import type { Ground } from '../setup/ground.ts'
 import { findTasks } from '../task/find.ts'
 import { loadTask, type Task } from '../task/task.ts'
-import { type GradingContext, type PreparedGrading, prepareGrading } from './grading.ts'
+import type { PreparedGrading } from './grading.ts'
+import { Memo } from './memo.ts'
 import type { Settings } from './settings.ts'
+import { type StageContext, Stages } from './stages.ts'
 
 const METERED: MeteredLimit[] = ['tokens', 'iterations', 'costUsd']
 
@@ -24,8 +27,11 @@ export interface Cell {
   task: Task
   /** Null where the arm has a prompt of its own and the task has no spec. */
   spec: string | null
-  /** What the agent starts with. */
+  /** What the agent starts with, over the ground. */
   workspace: Tree
+  ground: Ground
+  /** The agent's. */
+  sandboxes: SandboxProvider
   grading: PreparedGrading | null
 }
 
@@ -33,23 +39,23 @@ export interface PreparedArm {
   name: string
   settings: ArmSettings
   agent: PreparedAgent
-  sandboxes: SandboxProvider
+  /** For all that is stored of its trials. */
+  redactor: Redactor
   cells: Cell[]
-}
-
-export interface PreparerOptions extends Omit<GradingContext, 'db'> {
-  settings: Settings
-  /** Opens the store, which waits until the quick checks have passed. */
-  db(): Promise<Database>
 }
 
 /** Makes every check that costs no money. Within a run, each thing is read and checked once. */
 export class Preparer {
-  readonly #options: PreparerOptions
-  readonly #done = new Map<string, unknown>()
+  readonly #settings: Settings
+  readonly #context: BackendContext
+  readonly #stages: Stages
+  readonly #memo = new Memo()
 
-  constructor(options: PreparerOptions) {
-    this.#options = options
+  constructor(settings: Settings, context: Omit<StageContext, 'root' | 'env'>) {
+    const whole = { ...context, root: settings.root, env: settings.env }
+    this.#settings = settings
+    this.#context = whole
+    this.#stages = new Stages(whole, settings)
   }
 
   /** Rejects with the first problem, and looks for the quick kinds in all arms first. */
@@ -59,85 +65,80 @@ export class Preparer {
       read.push({ arm, ...(await explained(`${arm.file}: `, () => this.#read(arm))) })
     }
     const prepared: PreparedArm[] = []
-    for (const { arm, settings, agent, cells: ungraded } of read) {
-      const sandboxes = await this.#sandboxes(settings.sandbox ?? this.#options.settings.sandbox)
+    for (const { arm, settings, agent, parts } of read) {
       const cells: Cell[] = []
-      for (const cell of ungraded) {
-        cells.push({ ...cell, grading: await this.#grading(cell.task, sandboxes) })
+      for (const { task, spec, files } of parts) {
+        const stage = await this.#stages.for(task, agent, settings, `Arm "${arm.name}"`)
+        cells.push({ ...stage, task, spec, workspace: overlay(stage.ground.task.starter, files) })
       }
-      prepared.push({ name: arm.name, settings, agent, sandboxes, cells })
+      const redactor = new Redactor(agent.secrets ?? [])
+      prepared.push({ name: arm.name, settings, agent, redactor, cells })
     }
     return prepared
+  }
+
+  close(): Promise<void> {
+    return this.#stages.close()
   }
 
   /** An arm comes by up to three times: with all files, with its own, and to be planned. */
   #read(arm: DeclaredArm) {
     const settings = parseArm(arm)
-    return this.#once(['arm', settings], () => this.#resolve(settings, `Arm "${arm.name}"`))
+    return this.#memo.once(['arm', settings], () => this.#resolve(settings, `Arm "${arm.name}"`))
   }
 
   async #resolve(settings: ArmSettings, subject: string) {
-    const { root, env } = this.#options.settings
-    const tasks = await explained(`${subject}: `, () =>
-      findTasks(root, [settings.task].flat()).map((folder) =>
-        this.#once(['task', folder], () => loadTask(root, folder)),
-      ),
-    )
+    const { root, env } = this.#context
+    const tasks: Task[] = []
+    await explained(`${subject}: `, async () => {
+      for (const folder of findTasks(root, [settings.task].flat())) {
+        tasks.push(await this.#memo.once(['task', folder], () => loadTask(folder, this.#context)))
+      }
+    })
     const agent = await explained(`${subject} uses ${nameOf(settings.agent)}, but `, () =>
-      this.#once(['agent', settings.agent], () => prepareAgent(settings.agent, root, env)),
+      this.#memo.once(['agent', settings.agent], () => prepareAgent(settings.agent, root, env)),
     )
     for (const limit of METERED) {
       const reason = settings.limits[limit] !== undefined && agent.cannotMeter(limit)
       if (reason) throw new SetupError(`${subject} sets limits.${limit}, but ${reason}`)
     }
-    const cells = await explained(`${subject}: `, () =>
-      tasks.map((task) => ({
+    const parts = await explained(`${subject}: `, async () => {
+      this.#refuseLeaks(agent.needs?.mounts ?? [], tasks)
+      const files = await readArmFiles(settings.files, root, env)
+      return tasks.map((task) => ({
         task,
         spec: this.#spec(task, settings),
-        workspace: overlay(
-          overlay(task.starter, treeOf(settings.files)),
-          agent.filesFor?.(task) ?? new Map(),
-        ),
-      })),
+        files: overlay(files, agent.filesFor?.(task) ?? new Map()),
+      }))
+    })
+    return { settings, agent, parts }
+  }
+
+  #refuseLeaks(mounts: string[], tasks: Task[]): void {
+    const graded = tasks.flatMap(({ folder }) =>
+      ['hidden', 'solution'].map((part) => join(realpathSync(folder), part)),
     )
-    return { settings, agent, cells }
+    for (const mount of mounts) {
+      const real = realpathSync(mount)
+      const shown = graded.find((path) => isWithin(path, real) || isWithin(real, path))
+      const store = isWithin(dirname(this.#settings.storeFile), real) && 'the store'
+      if (!shown && !store) continue
+      throw new SetupError(
+        `mounting ${mount} would show the agent ${shown ?? store}. Mount only what the program needs.`,
+      )
+    }
   }
 
   #spec(task: Task, { spec, prompt }: ArmSettings): string | null {
     const path = resolve(task.folder, spec)
     const shown = join(task.name, spec)
     try {
-      const text = this.#once(['spec', path], () => readText(path, shown))
+      const text = this.#memo.once(['spec', path], () => readText(path, shown))
       if (text.trim()) return text
       throw new SetupError(`${shown} is empty. Write in it what the agent is to do.`)
     } catch (error) {
       if (typeof prompt === 'string' && spec === 'spec.md') return null
       throw error
     }
-  }
-
-  #sandboxes(name: SandboxName): Promise<SandboxProvider> {
-    const { root, env } = this.#options.settings
-    const searchPath = env.PATH ?? ''
-    return this.#once(['sandbox', name === 'host'], async () => {
-      const runtimes = await this.#once(['runtimes'], () => findRuntimes(root, env))
-      if (name === 'host') return startHost(runtimes, searchPath)
-      return startLocal({ root, runtimes, searchPath })
-    })
-  }
-
-  async #grading(task: Task, sandboxes: SandboxProvider): Promise<PreparedGrading | null> {
-    const { grading } = task
-    if (!grading) return null
-    const { db, ...context } = this.#options
-    return this.#once(['grading', task.folder, sandboxes.name], async () =>
-      prepareGrading(task, grading, sandboxes, { ...context, db: await db() }),
-    )
-  }
-
-  #once<T>(key: unknown[], compute: () => T): T {
-    const id = hashData(key)
-    if (!this.#done.has(id)) this.#done.set(id, compute())
-    return this.#done.get(id) as T
   }
 }

@@ -14,7 +14,7 @@ export interface Position {
 }
 
 export type Progress =
-  | { type: 'calibrating'; task: string }
+  | { type: 'preparing'; doing: string }
   | { type: 'planned'; experiment: string; toRun: number; toGrade: number; reused: number }
   | ({ type: 'state'; state: State } & Position)
   | ({

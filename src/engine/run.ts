@@ -41,11 +41,10 @@ export class Run {
     const { signal, onProgress } = this.#options
     const preparer =
       this.#preparers.get(settings) ??
-      new Preparer({
-        settings,
+      new Preparer(settings, {
         signal,
         db: () => this.#open(),
-        onCalibrate: (task) => onProgress({ type: 'calibrating', task }),
+        onWork: (doing) => onProgress({ type: 'preparing', doing }),
       })
     this.#preparers.set(settings, preparer)
     for (const arm of arms) this.#checkedArms.add(keyOf(settings, arm))
@@ -85,6 +84,7 @@ export class Run {
       return run && summarizeRun(run)
     } finally {
       await store?.close()
+      await Promise.all([...this.#preparers.values()].map((preparer) => preparer.close()))
     }
   }
 

@@ -3,6 +3,12 @@ import type { SandboxName } from '../arm/options.ts'
 import { sandboxSchema } from '../arm/schema.ts'
 import { SetupError } from '../errors.ts'
 import { check, strict, unsupported } from '../input/check.ts'
+import { type DockerOptions, type DockerSettings, dockerSchema } from '../sandbox/docker/options.ts'
+import {
+  type NemoclawOptions,
+  type NemoclawSettings,
+  nemoclawSchema,
+} from '../sandbox/nemoclaw/options.ts'
 import { storeFile } from '../store/location.ts'
 
 export type Reuse = 'always' | 'resume' | 'never'
@@ -19,6 +25,10 @@ export interface TrialsOptions {
   store?: string
   /** Trials run one at a time. */
   concurrency?: 1
+  /** For the docker sandbox. These have no variables. */
+  docker?: DockerOptions
+  /** For the NemoClaw sandbox. These have no variables. */
+  nemoclaw?: NemoclawOptions
 }
 
 export interface Settings {
@@ -28,6 +38,8 @@ export interface Settings {
   reuse: Reuse
   seed: number | undefined
   storeFile: string
+  docker: DockerSettings
+  nemoclaw: NemoclawSettings
 }
 
 const shape = {
@@ -36,6 +48,8 @@ const shape = {
   seed: z.int().optional(),
   store: z.string().min(1).optional(),
   concurrency: z.literal(1, 'This version runs one trial at a time. Remove it.').optional(),
+  docker: dockerSchema.prefault({}),
+  nemoclaw: nemoclawSchema.prefault({}),
 }
 
 export function resolveSettings(root: string, options: unknown, env: NodeJS.ProcessEnv): Settings {
@@ -61,5 +75,7 @@ export function resolveSettings(root: string, options: unknown, env: NodeJS.Proc
     reuse: setting('reuse') ?? (inCi ? 'resume' : 'always'),
     seed: setting('seed'),
     storeFile: storeFile(root, setting('store')),
+    docker: given.docker,
+    nemoclaw: given.nemoclaw,
   }
 }

@@ -1,9 +1,10 @@
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Agent, AgentContext, AgentResult } from '../agent/agent.ts'
+import type { AgentResult, OpenAgent, TrialContext } from '../agent/agent.ts'
+import { FixCycles } from '../agent/cycles.ts'
 import { withDeadline } from '../deadline.ts'
 import { messageOf, SetupError } from '../errors.ts'
-import { type AgentTermination, NOTHING_KNOWN, type Spend } from '../record.ts'
+import { NOTHING_KNOWN, type Spend } from '../record.ts'
 import { type Sandbox, SandboxError } from '../sandbox/sandbox.ts'
 import type { AttemptLog } from '../store/attempts.ts'
 import { AgentClock, limitPassed } from './limits.ts'
@@ -11,6 +12,7 @@ import type { PlannedTrial } from './plan.ts'
 
 // Time for a stopped agent to hand in what it has. It can run no more commands meanwhile.
 const GRACE_MS = 250
+const CONCLUDE_MS = 120_000
 
 export interface AgentEnd extends AgentResult {
   termination: NonNullable<AgentResult['termination']>
@@ -22,50 +24,76 @@ export interface AgentEnd extends AgentResult {
  * Rejects only on `cancel`, a `SetupError`, or a sandbox that failed before any command ran.
  */
 export async function supervise(
-  agent: Pick<Agent, 'run'>,
+  agent: OpenAgent,
   sandbox: Sandbox,
   { prompt, number, arm }: PlannedTrial,
   log: AttemptLog,
   cancel: AbortSignal,
 ): Promise<AgentEnd> {
   const { limits } = arm.settings
+  const { redactor } = arm
   const stop = new AbortController()
-  let limit: AgentTermination | undefined
+  const cycles = new FixCycles()
+  let forced: AgentResult | SetupError | undefined
   let spend = NOTHING_KNOWN
+  let ended = false
   let over = false
 
-  function halt(reached?: AgentTermination): void {
-    if (stop.signal.aborted) return
-    limit = reached
+  function halt(reason?: typeof forced): void {
+    if (stop.signal.aborted || ended) return
+    forced = reason
     clock.stop()
     stop.abort()
   }
   const onCancel = () => halt()
-  const clock = new AgentClock(limits.timeMs, () => halt('timeout'))
+  const clock = new AgentClock(limits.timeMs, () => halt({ termination: 'timeout' }))
   // A store that fails will fail again on the outcome, where that is reported.
   const keep = (write: Promise<void>) => void write.catch(() => {})
 
-  const context: AgentContext = {
+  const context: TrialContext = {
     prompt,
     number,
     limits,
     signal: stop.signal,
     sandbox: {
+      // Redacted at once, since an excerpt of the output could hold half of a secret.
       exec: ({ timeMs, ...command }) =>
-        withDeadline(stop.signal, timeMs, (signal) => sandbox.exec(command, signal)),
+        withDeadline(stop.signal, timeMs, async (signal) =>
+          redactor.data(await sandbox.exec(command, signal)),
+        ),
     },
     record(event) {
-      if (!over) keep(log.record({ ...event, atMs: clock.elapsedMs }))
+      if (over) return
+      keep(log.record({ ...redactor.data(event), atMs: clock.elapsedMs }))
+      cycles.see(event)
+      if (event.type === 'tool_call') context.report({ fixCycles: cycles.count })
     },
     report(totals) {
       const given = Object.entries(totals).filter(([, value]) => value !== undefined)
       if (over || given.every(([key, value]) => spend[key as keyof Spend] === value)) return
       spend = { ...spend, ...Object.fromEntries(given) }
+      if (spend.toolCalls === 0) spend.fixCycles ??= 0
       keep(log.spent(spend))
-      const passed = limitPassed(spend, limits)
-      if (passed) halt(passed)
+      const termination = limitPassed(spend, limits)
+      if (termination) halt({ termination })
     },
     refund: (ms) => clock.refund(ms),
+    end: halt,
+    identify(agentVersion) {
+      if (!over) keep(log.describe({ agentVersion }))
+    },
+  }
+
+  /** The trial is paid for by now, so no trouble in reading its traces may lose it. */
+  function conclude(ending: AgentResult): Promise<AgentResult> {
+    const work = async (signal: AbortSignal) =>
+      (await agent.conclude?.(ending, { ...context, signal })) ?? ending
+    return withDeadline(new AbortController().signal, CONCLUDE_MS, work).catch((error) => {
+      if (error instanceof SetupError) throw error
+      const text = `The agent's own records could not be read: ${messageOf(error)}`
+      context.record({ type: 'note', text })
+      return ending
+    })
   }
 
   cancel.addEventListener('abort', onCancel)
@@ -80,10 +108,12 @@ export async function supervise(
     })
     const result: AgentResult = await Promise.race([running, stopped])
     clock.stop()
-    const agentMs = clock.elapsedMs
-    if (limit) return { reply: result.reply, termination: limit, agentMs }
-    cancel.throwIfAborted()
-    return { ...result, termination: result.termination ?? 'completed', agentMs }
+    ended = true
+    if (forced instanceof SetupError) throw forced
+    if (!forced) cancel.throwIfAborted()
+    const ending = await conclude(forced ? { reply: result.reply, ...forced } : result)
+    const termination = ending.termination ?? 'completed'
+    return { ...redactor.data(ending), termination, agentMs: clock.elapsedMs }
   } finally {
     over = true
     clock.stop()

@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { packageFile } from '../files/package.ts'
 import { type Tree, treeOf } from '../files/tree.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import { quote } from '../shell.ts'
@@ -13,9 +11,7 @@ const REPORT_BYTES = 64 * 2 ** 20
 
 /** Files of the package's `runners/` folder, which run inside the grading sandbox. */
 export function runnerFiles(...names: string[]): Tree {
-  const manifest = createRequire(import.meta.url).resolve('vitest-trials/package.json')
-  const read = (name: string) => readFileSync(join(dirname(manifest), 'runners', name))
-  return treeOf(Object.fromEntries(names.map((name) => [name, read(name)])))
+  return treeOf(Object.fromEntries(names.map((name) => [name, packageFile(`runners/${name}`)])))
 }
 
 /** Reads a file from inside, where no link or FIFO of the solution's can reach the host. */

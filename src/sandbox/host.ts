@@ -33,6 +33,7 @@ export function startHost(runtimes: Runtimes, searchPath: string): SandboxProvid
   return {
     name: 'host',
     isolated: false,
+    sharesLoopback: true,
     identity: { name: 'host', ...runtimeVersions(runtimes) },
     python: runtimes.python?.executable ?? null,
     create: (contents) =>

@@ -3,13 +3,15 @@ import { once } from 'node:events'
 import { closeSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { constants, totalmem } from 'node:os'
+import { Readable, type Writable } from 'node:stream'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import { messageOf } from '../errors.ts'
 import { readTree } from '../files/disk.ts'
+import type { Intake } from '../files/intake.ts'
 import type { Tree } from '../files/tree.ts'
 import { quote } from '../shell.ts'
 import { BoundedOutput } from './output.ts'
-import { type Command, type Exit, type Sandbox, SandboxError } from './sandbox.ts'
+import { type Exit, type LiveCommand, type Sandbox, SandboxError } from './sandbox.ts'
 import { removeFolder } from './scratch.ts'
 import { openInput, openPipe } from './stdio.ts'
 
@@ -68,7 +70,7 @@ export class KeptSandbox implements Sandbox {
     options.keeper.stdin?.on('error', () => {})
   }
 
-  async exec(command: Command, signal?: AbortSignal): Promise<Exit> {
+  async exec(command: LiveCommand, signal?: AbortSignal): Promise<Exit> {
     if (this.#ended || !isAlive(this.#options.keeper)) {
       throw new SandboxError('The sandbox has ended.', this.#used)
     }
@@ -114,9 +116,9 @@ export class KeptSandbox implements Sandbox {
     }
   }
 
-  async copyOut(): Promise<Tree> {
+  async copyOut(intake?: Intake): Promise<Tree> {
     await this.#end()
-    return readTree(this.#options.hostWorkspace, { unlock: true })
+    return readTree(this.#options.hostWorkspace, { unlock: true, intake })
   }
 
   async close(): Promise<void> {
@@ -124,11 +126,12 @@ export class KeptSandbox implements Sandbox {
     removeFolder(this.#options.scratch)
   }
 
-  #spawn(command: Command, stdout: BoundedOutput, stderr: BoundedOutput): ChildProcess {
+  #spawn(command: LiveCommand, stdout: BoundedOutput, stderr: BoundedOutput): ChildProcess {
     const [program, ...args] = this.#options.shell
     // The line comes through a descriptor, since an argument can't pass 128 KiB.
     const line = '"$(command -p cat <&4 || echo exit 126)"'
     const script = `${PRELUDE}; cd ${quote(this.workspace)} && eval ${line} 4<&-`
+    const { stdin = '' } = command
     const fds: number[] = []
     const lend = (fd: number) => {
       fds.push(fd)
@@ -140,24 +143,26 @@ export class KeptSandbox implements Sandbox {
         env: { ...this.#options.env, ...command.env },
         detached: true,
         stdio: [
-          lend(openInput(command.stdin ?? '')),
-          lend(this.#pipeInto(stdout)),
+          stdin instanceof Readable ? 'pipe' : lend(openInput(stdin)),
+          lend(this.#pipeInto(stdout, command.onStdout)),
           lend(this.#pipeInto(stderr)),
           'pipe',
           lend(openInput(command.run)),
         ],
       })
       this.#children.add(child)
+      if (stdin instanceof Readable) stdin.pipe(child.stdin as Writable).on('error', () => {})
       return child
     } finally {
       for (const fd of fds) closeSync(fd)
     }
   }
 
-  #pipeInto(output: BoundedOutput): number {
+  #pipeInto(output: BoundedOutput, follow?: (chunk: Buffer) => void): number {
     const { fd, reader } = openPipe()
     this.#readers.add(reader)
     reader.on('data', (chunk: Buffer) => output.add(chunk))
+    if (follow) reader.on('data', follow)
     reader.on('error', () => {}).on('close', () => this.#readers.delete(reader))
     return fd
   }

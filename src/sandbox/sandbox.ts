@@ -1,3 +1,5 @@
+import type { Readable } from 'node:stream'
+import type { Intake } from '../files/intake.ts'
 import type { Tree } from '../files/tree.ts'
 
 export interface Command {
@@ -8,6 +10,14 @@ export interface Command {
   env?: Record<string, string>
   /** How much to keep of stdout, and of stderr. Default 1 MiB. */
   maxBytes?: number
+}
+
+/** A command that is followed, or talked to, while it runs. */
+export interface LiveCommand extends Omit<Command, 'stdin'> {
+  /** A stream is passed on as it comes. A sandbox that routes models itself may refuse one. */
+  stdin?: Command['stdin'] | Readable
+  /** Takes all of stdout, whatever `maxBytes` is, as early as the sandbox can give it. */
+  onStdout?(chunk: Buffer): void
 }
 
 export interface Exit {
@@ -26,16 +36,20 @@ export interface Sandbox {
   readonly workspace: string
   /** The absolute path, as commands see it, of the `support` files. */
   readonly support: string
+  /** It has served an earlier trial, and was wiped since. */
+  readonly reused?: boolean
   /**
    * Resolves on any exit code, and on abort, without waiting for background processes, which live
    * on until the sandbox ends. Rejects only when the sandbox itself fails.
    */
-  exec(command: Command, signal?: AbortSignal): Promise<Exit>
+  exec(command: LiveCommand, signal?: AbortSignal): Promise<Exit>
+  /** The sandbox's own log since it was handed out, where it keeps one. */
+  logs?(): Promise<string>
   /**
    * Ends every process first, so nothing changes after the copy begins. Rejects with a `TreeError`
    * when the workspace is wrecked or oversized.
    */
-  copyOut(): Promise<Tree>
+  copyOut(intake?: Intake): Promise<Tree>
   /** Ends every process and removes every file. Safe to call twice. */
   close(): Promise<void>
 }
@@ -46,22 +60,34 @@ export interface SandboxContents {
   support?: Tree
   /** Folders of the workspace to make read-only, where the sandbox can do that. */
   readOnly?: string[]
-  /** Host folders to show read-only at the same path. */
+  /** Host files and folders to show read-only at the same path. */
   mounts?: string[]
   /** Host folders that must stay out of sight even if they lie inside one that is shown. */
   hide?: string[]
+  /** Lets commands reach the network. */
+  network?: boolean
 }
 
-/** A kind of sandbox that has been seen to start on this machine. */
+/** Makes sandboxes that are all alike, and is known to be able to. */
 export interface SandboxProvider {
   readonly name: string
   readonly isolated: boolean
-  /** What an agent meets in it, such as interpreter versions. No paths. */
+  /** What an agent meets in it, such as its image and the versions of programs. No paths. */
   readonly identity: Record<string, unknown>
   /** Where it looks for Python, for messages. Null where there is none. */
   readonly python: string | null
-  /** `$HOME` and `$TMPDIR` in the new sandbox are empty and writable. */
-  create(contents: SandboxContents): Promise<Sandbox>
+  /** What the user should know about trials that ran in it. */
+  readonly notes?: string[]
+  /** How to start the program that was asked for. Its version is null until a sandbox can tell. */
+  readonly program?: { argv: string[]; version: string | null }
+  /** A shell word that runs Node 18 or later, where that is not `node`. */
+  readonly node?: string
+  /** It has a route of its own to the model, so our gateway can neither serve nor meter it. */
+  readonly routesModels?: boolean
+  /** Other programs on this machine can reach a port that is opened in it. */
+  readonly sharesLoopback?: boolean
+  /** `$HOME` and `$TMPDIR` in the new sandbox are writable, and hold nothing of a user or trial. */
+  create(contents: SandboxContents, signal?: AbortSignal): Promise<Sandbox>
 }
 
 export class SandboxError extends Error {

@@ -2,6 +2,7 @@ import type { Tree } from '../files/tree.ts'
 import { type Grade, tally } from '../grader/grade.ts'
 import type {
   AgentTermination,
+  Conditions,
   InfrastructureError,
   Spend,
   State,
@@ -31,6 +32,7 @@ const now = () => new Date().toISOString()
 export class AttemptLog {
   readonly #db: Database
   readonly #ids: { attempt_id: number; trial_id: number }
+  readonly #conditions: Partial<Conditions> = {}
   #writes: Promise<unknown> = Promise.resolve()
 
   private constructor(db: Database, attemptId: number, trialId: number) {
@@ -59,10 +61,11 @@ export class AttemptLog {
   }
 
   spent(spend: Spend): Promise<void> {
-    const row = { spend: JSON.stringify(spend) }
-    return this.#write((db) =>
-      db.updateTable('attempts').set(row).where('id', '=', this.#ids.attempt_id).execute(),
-    )
+    return this.#update({ spend: JSON.stringify(spend) })
+  }
+
+  describe(conditions: Partial<Conditions>): Promise<void> {
+    return this.#update({ conditions: JSON.stringify(Object.assign(this.#conditions, conditions)) })
   }
 
   /** `last` ends the attempt in the same commit, so that no kill can come between the two. */
@@ -100,6 +103,12 @@ export class AttemptLog {
 
   fail(failure: Failure): Promise<void> {
     return this.#write((db) => endAttempt(db, this.#ids.attempt_id, failure))
+  }
+
+  #update(row: { spend: string } | { conditions: string }): Promise<void> {
+    return this.#write((db) =>
+      db.updateTable('attempts').set(row).where('id', '=', this.#ids.attempt_id).execute(),
+    )
   }
 
   #write(change: (db: Database) => Promise<unknown>): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Selectable } from 'kysely'
 import {
+  type Conditions,
   type DiscardedAttempt,
   NOTHING_KNOWN,
   type Spend,
@@ -54,6 +55,9 @@ export function figuresOf(rows: TrialRows): TrialFigures {
     gradeMs,
     netMs: counted ? counted.agent_ms + (gradeMs ?? 0) : null,
     ...spendOf(rows),
+    agentVersion: null,
+    sandboxReused: false,
+    ...(JSON.parse(mainAttempt(rows).conditions ?? '{}') as Partial<Conditions>),
     discarded,
   }
 }
@@ -67,7 +71,7 @@ function uncounted({ attempts }: TrialRows): Pick<TrialFigures, 'termination' | 
 }
 
 function parseSpend({ spend }: { spend: string | null }): Spend {
-  return spend === null ? NOTHING_KNOWN : (JSON.parse(spend) as Spend)
+  return { ...NOTHING_KNOWN, ...(JSON.parse(spend ?? '{}') as Partial<Spend>) }
 }
 
 function discardedAttempt(attempt: TrialRows['attempts'][number]): DiscardedAttempt[] {

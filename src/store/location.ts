@@ -23,6 +23,12 @@ export function makeStoreFolder(folder: string): void {
   if (mkdirSync(folder, { recursive: true })) writeFileSync(join(folder, '.gitignore'), '*\n')
 }
 
+/** For what can be made again: fetched repositories, and the results of setups. */
+export function cacheFolder(root: string): string {
+  makeStoreFolder(join(root, DEFAULT_FOLDER))
+  return join(root, DEFAULT_FOLDER, 'cache')
+}
+
 /** Lets `findStore(folder)` find this file. */
 export function rememberStore(folder: string, file: string): void {
   if (file === storeFile(folder)) {

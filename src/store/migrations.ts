@@ -106,8 +106,12 @@ async function createTables(db: Database): Promise<void> {
   }
 }
 
+async function addConditions(db: Database): Promise<void> {
+  await db.schema.alterTable('attempts').addColumn('conditions', 'text').execute()
+}
+
 /** Format version n is the result of the first n. A released one is never edited. */
-const MIGRATIONS = [createTables]
+const MIGRATIONS = [createTables, addConditions]
 
 export async function migrate(db: Database, shown: string): Promise<void> {
   const version = await versionOf(db, shown)

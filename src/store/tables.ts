@@ -65,6 +65,8 @@ export interface Tables {
     message: Json | null
     /** Null until an agent has started. */
     spend: Json | null
+    /** Null where all are as usual. */
+    conditions: Json | null
   }
   state_changes: { id: Generated<number>; attempt_id: number; state: State; at: string }
   transcript_events: { id: Generated<number>; attempt_id: number; event: Json }

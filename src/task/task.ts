@@ -2,12 +2,16 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { distance } from 'fastest-levenshtein'
 import { z } from 'zod'
-import { SetupError } from '../errors.ts'
+import { explained, SetupError } from '../errors.ts'
 import { readTree } from '../files/disk.ts'
+import { Intake } from '../files/intake.ts'
 import { isFolder, staysInside } from '../files/paths.ts'
-import { type Tree, TreeError } from '../files/tree.ts'
-import { strict, unsupported } from '../input/check.ts'
+import { overlay, type Tree, TreeError } from '../files/tree.ts'
+import { strict } from '../input/check.ts'
+import { secretsSchema } from '../input/secrets.ts'
 import { readYaml } from '../input/yaml.ts'
+import type { TaskImage } from '../sandbox/backend.ts'
+import { type CheckoutContext, checkout } from './checkout.ts'
 
 const PARTS = ['task.yaml', 'workspace', 'hidden', 'solution']
 
@@ -25,11 +29,33 @@ const graderSchema = z.union(
   { error: 'Use pytest, node, vitest, or { run: a command, report: the file that it writes }.' },
 )
 
-const taskFileSchema = strict(
-  { grader: graderSchema.optional(), timeoutMs: z.int().min(100).max(86_400_000).optional() },
-  unsupported('setup', 'network', 'workspace'),
+const line = z.string().trim().min(1)
+
+const setupSchema = z.union(
+  [line.transform((run) => ({ run, secrets: [] })), strict({ run: line, secrets: secretsSchema })],
+  { error: 'Give a shell line, such as "npm ci", or { run, secrets }.' },
 )
 
+const workspaceSchema = strict({
+  git: line,
+  ref: z
+    .string({
+      error: ({ input }) =>
+        input === undefined ? 'Give a commit, tag or branch.' : 'Put it in quotes.',
+    })
+    .min(1),
+})
+
+const taskFileSchema = strict({
+  grader: graderSchema.optional(),
+  timeoutMs: z.int().min(100).max(86_400_000).optional(),
+  setup: setupSchema.optional(),
+  network: z.boolean().optional(),
+  workspace: workspaceSchema.optional(),
+  image: line.optional(),
+})
+
+export type Setup = z.output<typeof setupSchema>
 export type GraderSetting = z.output<typeof graderSchema>
 
 /** A task folder, read once, so that an edit during a run can't get between its trials. */
@@ -41,6 +67,9 @@ export interface Task {
   /** Absent where the task has no hidden tests. */
   grading?: Grading
   solution?: Tree
+  setup?: Setup
+  network: boolean
+  image?: TaskImage
 }
 
 export interface Grading {
@@ -50,18 +79,21 @@ export interface Grading {
   timeoutMs?: number
 }
 
-export function loadTask(root: string, folder: string): Task {
-  const name = relative(root, folder) || '.'
+export async function loadTask(folder: string, context: CheckoutContext): Promise<Task> {
+  const name = relative(context.root, folder) || '.'
   const part = (child: string) => readPart(join(folder, child), `${name}/${child}`)
   refuseSlips(folder, name)
   const file = join(folder, 'task.yaml')
   const settings = existsSync(file) ? readYaml(file, `${name}/task.yaml`, taskFileSchema) : {}
   const hidden = part('hidden')
-  const starter = part('workspace') ?? new Map()
+  const { workspace: source, setup, network = false } = settings
+  const repository =
+    source && (await explained(`${name}/task.yaml: `, () => checkout(source, folder, context)))
+  const starter = overlay(repository ?? new Map(), part('workspace') ?? new Map())
   const grader = settings.grader ?? (hidden && defaultGrader(name, hidden))
   if (grader && [...starter.keys()].some((path) => `${path}/`.startsWith('hidden/'))) {
     throw new SetupError(
-      `${name}/workspace/hidden would be replaced by the hidden tests at grading. Rename it.`,
+      `${source ? `The starter of ${name} has a hidden/, which` : `${name}/workspace/hidden`} would be replaced by the hidden tests at grading. Rename it.`,
     )
   }
   return {
@@ -70,7 +102,19 @@ export function loadTask(root: string, folder: string): Task {
     starter,
     grading: grader && { grader, hidden: hidden ?? new Map(), timeoutMs: settings.timeoutMs },
     solution: part('solution'),
+    setup,
+    network,
+    image: imageOf(folder, name, settings.image),
   }
+}
+
+function imageOf(folder: string, name: string, named: string | undefined): TaskImage | undefined {
+  if (!existsSync(join(folder, 'Dockerfile'))) return named ? { name: named } : undefined
+  if (named) throw new SetupError(`${name} has both an image and a Dockerfile. Remove one.`)
+  // `COPY . .` must not put the hidden tests in the image, and editing a spec must not rebuild it.
+  const specs = readdirSync(folder).filter((entry) => entry.endsWith('.md'))
+  const intake = new Intake({ skip: ['task.yaml', 'hidden', 'solution', 'mutants', ...specs] })
+  return { context: readPart(folder, name, intake) as Tree }
 }
 
 /** Every part is optional, so a misspelt one would be left out without a word. */
@@ -87,10 +131,10 @@ function refuseSlips(folder: string, name: string): void {
   }
 }
 
-function readPart(path: string, shown: string): Tree | undefined {
+function readPart(path: string, shown: string, intake?: Intake): Tree | undefined {
   if (!isFolder(path)) return undefined
   try {
-    return readTree(realpathSync(path))
+    return readTree(realpathSync(path), { intake })
   } catch (error) {
     if (!(error instanceof TreeError)) throw error
     throw new SetupError(`${shown} can't be used: ${error.message}. Remove what isn't needed.`)

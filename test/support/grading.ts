@@ -8,7 +8,7 @@ const signal = new AbortController().signal
 
 /** Calibrates the task in a folder, and grades trees or files laid over its starter. */
 export async function grading(context, path, way = 'unshare') {
-  const task = loadTask(path, path)
+  const task = await loadTask(path, { root: path, env: {} })
   const tests = await hiddenTestsOf(task, task.grading, provider(context, way))
   await tests.grader.check(tests.sandboxes)
   const expectation = await calibrate(task, tests, signal)

@@ -20,7 +20,8 @@ export default defineConfig({ test: { projects: [${projects}
 
 /** An experiment file that holds `body` in an experiment named "study". */
 export const experiment = (body, name = 'study') => `import {
-  builtin, command, custom, describe, expect, gate, idle, reference, scripted, trial,
+  builtin, claudeCode, codex, command, custom, describe, expect, file, gate, gitFile, idle,
+  openclaw, reference, scripted, trial,
 } from 'vitest-trials'
 const task = 'tasks/answer'
 describe('${name}', () => {
@@ -40,11 +41,17 @@ export const answerTask = (name = 'tasks/answer') => ({
 [ "$(cat answer.txt)" = 42 ] || printf 'not '; echo 'ok 2 - is right'\n`,
 })
 
+/** So that no test falls back on this machine's own container engine. */
+export const NO_ENGINE = {
+  DOCKER_HOST: `unix://${join(repository, 'no-engine.sock')}`,
+  CONTAINER_HOST: `unix://${join(repository, 'no-engine.sock')}`,
+}
+
 /** Starts a program with none of this process's variables but PATH and HOME. */
 export function start(program, args, { cwd, env = {} }) {
   const child = spawn(program, args, {
     cwd,
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, NO_COLOR: '1', ...env },
+    env: { PATH: process.env.PATH, HOME: process.env.HOME, NO_COLOR: '1', ...NO_ENGINE, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   })
   onTestFinished(() => void child.kill('SIGKILL'))

@@ -58,7 +58,7 @@ describe('the plugin’s settings', () => {
     [{ TRIALS_SEED: 'abc' }, "TRIALS_SEED: it is 'abc'. It must be a number."],
     [{ TRIALS_BUDGET_USD: '5' }, "can't enforce a budget"],
     [{ TRIALS_CONCURRENCY: '4' }, 'one trial at a time'],
-    [{ TRIALS_SANDBOX: 'docker' }, 'does not support it'],
+    [{ TRIALS_SANDBOX: 'podman' }, 'Use "docker", which runs on Podman too.'],
     [{ TRIALS_STORE: 'postgres://localhost/x' }, 'SQLite only'],
   ])('refuse %o instead of ignoring it', ([env, message]) => {
     expect(() => resolveSettings('/p', {}, env)).toThrow(message)
@@ -68,7 +68,7 @@ describe('the plugin’s settings', () => {
 describe('a task', () => {
   const load = (files) => {
     const root = folder(Object.fromEntries(Object.entries(files).map(([k, v]) => [`t/${k}`, v])))
-    return loadTask(root, `${root}/t`)
+    return loadTask(`${root}/t`, { root, env: {} })
   }
 
   test.for([
@@ -76,8 +76,8 @@ describe('a task', () => {
     [{ 'hidden/a.test.mjs': '' }, 'node'],
     [{ 'hidden/a.test.js': '', 'task.yaml': '\uFEFF# mine\r\ngrader: vitest\r\n' }, 'vitest'],
     [{ 'spec.md': '', 'task.yaml': '' }, undefined],
-  ])('with %o is graded by its grader', ([files, grader]) => {
-    expect(load(files).grading?.grader).toBe(grader)
+  ])('with %o is graded by its grader', async ([files, grader]) => {
+    expect((await load(files)).grading?.grader).toBe(grader)
   })
 
   test.for([
@@ -88,8 +88,8 @@ describe('a task', () => {
     ['grader: node\ngrader: node', 't/task.yaml:2: this is not valid YAML.'],
     ['grader:\u3000node\ntimeoutMs: 500', 'It has a no-break or full-width space.'],
     ['- node', 'It must be an object'],
-  ])('explains the task.yaml %j', ([yaml, message]) => {
-    expect(() => load({ 'task.yaml': yaml })).toThrow(message)
+  ])('explains the task.yaml %j', async ([yaml, message]) => {
+    await expect(load({ 'task.yaml': yaml })).rejects.toThrow(message)
   })
 
   test.for([
@@ -98,8 +98,8 @@ describe('a task', () => {
     [{ 'hidden/test_a.py': '', 'workspace/hidden/x': '' }, 'would be replaced'],
     [{ 'tests/test_a.py': '' }, 'Rename it to hidden'],
     [{ 'hiden/test_a.py': '' }, 'Rename it to hidden'],
-  ])('is refused with %o', ([files, message]) => {
-    expect(() => load(files)).toThrow(message)
+  ])('is refused with %o', async ([files, message]) => {
+    await expect(load(files)).rejects.toThrow(message)
   })
 
   test('is found once, by path or by glob', () => {

@@ -12,7 +12,8 @@ async function runWithFailures(root, failing) {
   const run = new Run({ ...settings, signal: new AbortController().signal, onProgress() {} })
   const options = { task: 'tasks/answer', n: 1, agent: { kind: 'command', run: SOLVE } }
   const arms = [{ name: 'a', experiment: 'study', file: 'a.exp.ts', options }]
-  const [{ sandboxes, cells }] = await run.check(settings, arms)
+  const [{ cells }] = await run.check(settings, arms)
+  const { sandboxes } = cells[0]
   await cells[0].grading.confirm()
   const { create } = sandboxes
   const asked = []

@@ -1,9 +1,11 @@
-import type { BuiltinSettings } from '../../arm/schema.ts'
+import type { BuiltinSettings } from '../../arm/agents.ts'
 import { connect } from '../../model/connect.ts'
 import type { Model } from '../../model/model.ts'
 import { pricer } from '../../model/price.ts'
+import { keysOf, routeOf } from '../../model/route.ts'
 import { scriptedModel } from '../../model/scripted.ts'
 import type { PreparedAgent } from '../agent.ts'
+import { cannotPrice } from '../pricing.ts'
 import { ModelCalls } from './calls.ts'
 import { runLoop } from './loop.ts'
 import { TOOL_SPECS } from './tools.ts'
@@ -23,6 +25,7 @@ export async function builtinAgent(
     : await connect({ ...settings, model: choice }, env)
   await model.check()
   const price = await pricer(name, settings.price)
+  const route = scripted ? undefined : routeOf({ ...settings, model: choice }, env)
   const loop = { system, maxOutputTokens, commandTimeMs }
 
   return {
@@ -30,10 +33,9 @@ export async function builtinAgent(
     identity: { kind: 'builtin', model: model.identity, tools: TOOL_SPECS, ...loop },
     scripted,
     notes: model.unsent.map((setting) => `${name} does not accept ${setting}, so it is not sent.`),
-    cannotMeter: (limit) =>
-      limit === 'costUsd' && !price
-        ? `the price of ${name} is unknown. Give builtin() a price: { input, output }, in dollars per million tokens.`
-        : undefined,
+    needs: route && { model: { route, inside: false } },
+    secrets: route && keysOf(route),
+    cannotMeter: (limit) => cannotPrice(limit, { name, price }, 'builtin'),
     open: async () => ({
       run: (context) => runLoop(new ModelCalls(model, price, context), loop, context),
     }),

@@ -1,19 +1,15 @@
 import { setTimeout } from 'node:timers/promises'
 import { SetupError } from '../../errors.ts'
 import {
-  MAX_RETRY_AFTER_MS,
   type Model,
   ModelError,
   type Reply,
   type Request,
+  retryDelayMs,
   type Usage,
 } from '../../model/model.ts'
+import type { Pricer } from '../../model/price.ts'
 import type { AgentContext } from '../agent.ts'
-
-const RETRY_DELAYS_MS = [500, 2000, 6000]
-const PASSING = ['rate_limit', 'server', 'connection']
-
-export type Pricer = (usage: Usage) => number
 
 /** One trial's calls to a model: it meters them, and waits out a provider's passing failures. */
 export class ModelCalls {
@@ -47,11 +43,10 @@ export class ModelCalls {
       try {
         return await this.#once(request)
       } catch (error) {
-        const delay = RETRY_DELAYS_MS[failures]
-        const passing = error instanceof ModelError && PASSING.includes(error.kind)
         // Until a call has been paid for, starting the trial again loses nothing.
-        if (!passing || this.answered === 0 || delay === undefined) throw error
-        const wait = Math.min(error.retryAfterMs ?? delay, MAX_RETRY_AFTER_MS)
+        if (!(error instanceof ModelError) || this.answered === 0) throw error
+        const wait = retryDelayMs(error, failures)
+        if (wait === undefined) throw error
         record({ type: 'note', text: `Retrying in ${wait} ms after: ${error.message}` })
         report({ providerRetries: ++this.#retries })
         refund(performance.now() - start + wait)

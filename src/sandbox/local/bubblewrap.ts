@@ -2,15 +2,16 @@ import { spawn } from 'node:child_process'
 import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { keeperReady } from '../kept.ts'
-import type { Namespaces } from './namespaces.ts'
+import { furtherNamespaces, type Namespaces } from './namespaces.ts'
 import { HOSTNAME } from './plan.ts'
 
 export function bubblewrap(program: string): Namespaces {
   return {
     name: 'bubblewrap',
-    async start({ binds }, keeper, env) {
+    async start(plan, keeper, env) {
+      const { binds } = plan
       const args = [
-        ...['user', 'pid', 'net', 'ipc', 'uts'].map((namespace) => `--unshare-${namespace}`),
+        ...['user', ...furtherNamespaces(plan)].map((namespace) => `--unshare-${namespace}`),
         // Under any other id it nests a second user namespace, through which nsenter can't enter.
         ...['--uid', '0', '--gid', '0', '--cap-drop', 'ALL', '--hostname', HOSTNAME],
         ...['--as-pid-1', '--die-with-parent', '--chdir', '/', '--info-fd', '3'],

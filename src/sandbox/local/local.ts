@@ -9,13 +9,12 @@ import type { SandboxProvider } from '../sandbox.ts'
 import { inScratchFolder } from '../scratch.ts'
 import { namespaceAdvice } from './advice.ts'
 import { bubblewrap } from './bubblewrap.ts'
-import type { Namespaces } from './namespaces.ts'
+import { furtherNamespaces, type Namespaces } from './namespaces.ts'
 import { INSIDE, planMounts } from './plan.ts'
 import { systemView } from './system.ts'
 import { unshare } from './unshare.ts'
 
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
-const WITHOUT_ISOLATION = 'To run with no isolation at all instead, set TRIALS_SANDBOX=host.'
 
 export interface LocalOptions {
   /** The project, which no sandbox may see. */
@@ -29,7 +28,7 @@ export interface LocalOptions {
 export async function startLocal(options: LocalOptions): Promise<SandboxProvider> {
   if (process.platform !== 'linux') {
     throw new SetupError(
-      `The local sandbox needs Linux, and this is ${process.platform}. Run Vitest in a Linux VM or WSL 2. ${WITHOUT_ISOLATION}`,
+      `The local sandbox needs Linux, and this is ${process.platform}. Run Vitest in a Linux VM or WSL 2.`,
     )
   }
   const bwrap = findProgram('bwrap', options.searchPath)
@@ -49,7 +48,7 @@ export async function startLocal(options: LocalOptions): Promise<SandboxProvider
     }
   }
   const lines = ["The local sandbox can't start.", ...failures, namespaceAdvice()]
-  throw new SetupError([...lines, WITHOUT_ISOLATION].join('\n'))
+  throw new SetupError(lines.join('\n'))
 }
 
 export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions): SandboxProvider {
@@ -57,10 +56,9 @@ export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions)
   const env = cleanEnvironment(runtimes, { ...INSIDE, system: SYSTEM_PATH })
   const shell = findProgram('bash', SYSTEM_PATH.join(':')) ?? '/bin/sh'
   const nsenter = utilLinux('nsenter')
-  const namespaces = ['--user', '--mount', '--pid', '--net', '--ipc', '--uts']
   // Commands run as id 0 of the namespace, but with no capability and no way to gain one.
   const disarm = [utilLinux('setpriv'), '--no-new-privs', '--securebits', '+noroot,+noroot_locked']
-  const enter = [...namespaces, '--preserve-credentials', '--root', ...disarm, utilLinux('setsid')]
+  const enter = ['--preserve-credentials', '--root', ...disarm, utilLinux('setsid')]
   // A service account's home can be a system folder.
   const personal = [root, homedir(), tmpdir()].filter((path) => !SYSTEM_PATH.includes(path))
 
@@ -74,13 +72,14 @@ export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions)
         const hide = [...personal, ...(contents.hide ?? [])]
         const plan = planMounts(scratch, system, launchers(runtimes), { ...contents, hide })
         const { child, pid } = await way.start(plan, [shell, '-c', KEEPER_LOOP], env)
+        const namespaces = ['user', 'mount', ...furtherNamespaces(plan)].map((name) => `--${name}`)
         return new KeptSandbox({
           keeper: child,
           scratch,
           hostWorkspace: join(plan.root, INSIDE.workspace),
           workspace: INSIDE.workspace,
           support: INSIDE.support,
-          shell: [nsenter, `--target=${pid}`, ...enter, shell],
+          shell: [nsenter, `--target=${pid}`, ...namespaces, ...enter, shell],
           env,
         })
       }),
@@ -90,9 +89,7 @@ export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions)
 function utilLinux(name: string): string {
   const program = findProgram(name, SYSTEM_PATH.join(':'))
   if (program) return program
-  throw new SetupError(
-    `The local sandbox needs ${name}. Install the util-linux package. ${WITHOUT_ISOLATION}`,
-  )
+  throw new SetupError(`The local sandbox needs ${name}. Install the util-linux package.`)
 }
 
 /** Starts a sandbox, and sees that what agents and graders need really runs in it. */

@@ -1,4 +1,11 @@
-import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { writeTree } from '../../files/disk.ts'
 import { isFolder, isWithin } from '../../files/paths.ts'
@@ -16,6 +23,8 @@ export interface Bind {
 export interface MountPlan {
   root: string
   binds: Bind[]
+  /** It shares the host's network, instead of having one of its own. */
+  network: boolean
 }
 
 /** Paths inside the sandbox. */
@@ -29,11 +38,26 @@ export const INSIDE = {
 
 export const HOSTNAME = 'sandbox'
 
-const ETC = treeOf({
-  passwd: `agent:x:0:0::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
-  group: 'agent:x:0:\nnogroup:x:65534:\n',
-  hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
-})
+// What a program needs to find a host and to trust it. The folders' private keys stay out.
+const NETWORK_FILES = [
+  '/etc/resolv.conf',
+  '/etc/nsswitch.conf',
+  '/etc/ssl/certs',
+  '/etc/ssl/cert.pem',
+  '/etc/ssl/openssl.cnf',
+  '/etc/pki/tls/certs',
+  '/etc/pki/ca-trust/extracted',
+  '/etc/ca-certificates/extracted',
+]
+
+function etc(network: boolean): Tree {
+  const known = network && existsSync('/etc/hosts') ? readFileSync('/etc/hosts', 'utf8') : ''
+  return treeOf({
+    passwd: `agent:x:0:0::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+    group: 'agent:x:0:\nnogroup:x:65534:\n',
+    hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n${known}`,
+  })
+}
 
 /** Lays the sandbox's files and mount points out under `scratch`, and says what goes where. */
 export function planMounts(
@@ -47,12 +71,14 @@ export function planMounts(
   writeTree(join(root, INSIDE.workspace), contents.workspace)
   writeTree(join(root, INSIDE.support), contents.support ?? new Map())
   writeTree(join(root, INSIDE.launchers), launchers)
-  writeTree(join(root, 'etc'), ETC)
+  const { network = false } = contents
+  writeTree(join(root, 'etc'), etc(network))
   for (const path of [INSIDE.home, INSIDE.tmp, '/proc', '/dev']) {
     mkdirSync(join(root, path), { recursive: true })
   }
 
-  const shown = [...system.paths, ...(contents.mounts ?? [])].map(
+  const online = network ? NETWORK_FILES.filter(existsSync) : []
+  const shown = [...new Set([...system.paths, ...online, ...(contents.mounts ?? [])])].map(
     (to): Bind => ({ from: realpathSync(to), to, writable: false }),
   )
   const binds = [
@@ -82,7 +108,7 @@ export function planMounts(
     const place = backing(path)
     if (place) symlinkSync(target, place)
   }
-  return { root, binds }
+  return { root, binds, network }
 }
 
 /** Empty folders over what must not be seen, such as a project in /usr/src/app. */

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { dirname, join, relative } from 'node:path'
 import { isWithin } from '../../files/paths.ts'
 import { keeperReady } from '../kept.ts'
-import type { Namespaces } from './namespaces.ts'
+import { furtherNamespaces, type Namespaces } from './namespaces.ts'
 import { type Bind, HOSTNAME, type MountPlan } from './plan.ts'
 
 const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty']
@@ -24,11 +24,11 @@ const RAISE_LOOPBACK = `ip link set lo up ||
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sh22x", b"lo", 1))'`
 
 // Until the new /proc is mounted, the host's tells our id as the host knows it.
-const SET_UP = `set -e
+const setUp = (network: boolean) => `set -e
 read -r pid _ </proc/self/stat
 echo "$pid"
 mount --no-mtab --no-canonicalize --all --fstab "$1"
-{ ${RAISE_LOOPBACK}; hostname ${HOSTNAME}; } >/dev/null 2>&1 || true
+{ ${network ? ':' : RAISE_LOOPBACK}; hostname ${HOSTNAME}; } >/dev/null 2>&1 || true
 cd "$2"
 shift 2
 pivot_root . .
@@ -46,8 +46,8 @@ export function unshare(program: string): Namespaces {
       const fstab = join(dirname(plan.root), 'fstab')
       writeFileSync(fstab, mountTable(plan, hostMounts))
       layOutDevices(join(plan.root, 'dev'))
-      const flags = ['--map-root-user', '--mount', '--pid', '--net', '--ipc', '--uts']
-      const command = ['/bin/sh', '-c', SET_UP, 'sh', fstab, plan.root, ...keeper]
+      const flags = ['--map-root-user', '--mount', ...furtherNamespaces(plan).map((n) => `--${n}`)]
+      const command = ['/bin/sh', '-c', setUp(plan.network), 'sh', fstab, plan.root, ...keeper]
       const child = spawn(program, [...flags, '--fork', '--kill-child', ...command], {
         cwd: '/',
         env,

@@ -1,0 +1,75 @@
+import type { CliSettings } from '../../arm/agents.ts'
+import { SetupError } from '../../errors.ts'
+import { resolveUserPath } from '../../files/paths.ts'
+import { type Access, behindGateway, gatewayModel } from '../../gateway/gateway.ts'
+import { keysIn } from '../../input/secrets.ts'
+import type { Pricer } from '../../model/price.ts'
+import { keysOf, type ProviderId, type Route } from '../../model/route.ts'
+import type { Program } from '../../sandbox/backend.ts'
+import type { OpenAgent, Place, PreparedAgent } from '../agent.ts'
+import { cannotPrice } from '../pricing.ts'
+
+/** All that a CLI is given to set itself up for one trial. */
+export interface Launch extends Place {
+  /** Starts the program. */
+  argv: string[]
+  /** The user's further arguments and variables. */
+  args: string[]
+  env: Record<string, string>
+  model: Pick<Route, 'provider' | 'name'>
+  /** For an agent that has to work out its own cost, there being no gateway. */
+  price: Pricer | null
+  /** Absent where the sandbox routes models itself. */
+  access: Access | undefined
+}
+
+/** How to drive one coding agent's command-line program, and to read what it says. */
+export interface Cli {
+  program: Pick<Program, 'name' | 'package' | 'testedVersion'>
+  /** Those whose API it can speak. */
+  providers: ProviderId[]
+  /** Raise it when a change to its flags or settings could change what the agent does. */
+  revision: number
+  /** Throws a `SetupError`, which continues "…, but ", for settings that can't work. */
+  check?(settings: CliSettings): void
+  /** Behind the gateway, only its reports of `toolCalls` and `invocations` are kept. */
+  open(launch: Launch): Promise<OpenAgent>
+}
+
+export async function cliAgent(
+  cli: Cli,
+  settings: CliSettings,
+  root: string,
+  hostEnv: NodeJS.ProcessEnv,
+): Promise<PreparedAgent> {
+  const { kind, args, env, version } = settings
+  const [provider = ''] = settings.model.split('/')
+  if (!cli.providers.some((own) => own === provider)) {
+    throw new SetupError(
+      `${kind}() needs a model that starts with ${cli.providers.map((id) => `${id}/`).join(' or ')}. For another service that speaks one of these APIs, add its baseUrl.`,
+    )
+  }
+  cli.check?.(settings)
+  const model = await gatewayModel(settings, hostEnv)
+  const { route } = model
+  const [path, node] = [settings.path, settings.node].map(
+    (given) => given && resolveUserPath(root, given),
+  )
+
+  return {
+    label: `${kind} ${settings.model}`,
+    identity: { kind, revision: cli.revision, args, env, model: model.identity },
+    scripted: false,
+    notes: model.notes,
+    needs: { program: { ...cli.program, path, node, version }, model: { route, inside: true } },
+    secrets: [...keysOf(route), ...keysIn(env)],
+    cannotMeter: (limit) => cannotPrice(limit, model, kind),
+    async open(place) {
+      const { program, routesModels } = place.sandboxes
+      const argv = program?.argv ?? [cli.program.name]
+      const launch = { ...place, argv, args, env, model: route, price: model.price }
+      const open = (access?: Access) => cli.open({ ...launch, access })
+      return routesModels ? open() : behindGateway(model, place, true, open)
+    },
+  }
+}
