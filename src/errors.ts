@@ -3,6 +3,9 @@ export class SetupError extends Error {
   override name = 'SetupError'
 }
 
+/** An agent's program ended before it called its model, so nothing of the agent was measured. */
+export class StartError extends SetupError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }

@@ -52,8 +52,8 @@ export interface Agent {
 export interface TrialContext extends AgentContext {
   /** Stops the agent, as a limit does, with this ending. */
   end(ending: AgentResult | SetupError): void
-  /** Records the version of the agent's program, where its sandbox could not tell beforehand. */
-  identify(version: string): void
+  /** Stops the clock until the function that it gives is called, or `maxMs` have passed. */
+  pause(maxMs: number): () => void
 }
 
 /** Where one trial takes place. */

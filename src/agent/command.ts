@@ -1,13 +1,14 @@
 import { dirname, join } from 'node:path'
 import type { CommandSettings } from '../arm/agents.ts'
 import { SetupError } from '../errors.ts'
+import { Mounts } from '../files/mounts.ts'
 import { isFolder } from '../files/paths.ts'
 import { type Access, behindGateway, gatewayModel } from '../gateway/gateway.ts'
 import { keysIn, secretValues } from '../input/secrets.ts'
 import { keysOf } from '../model/route.ts'
 import { quote } from '../shell.ts'
 import type { OpenAgent, PreparedAgent } from './agent.ts'
-import { Mounts } from './mounts.ts'
+import { exitOf } from './exit.ts'
 import { cannotPrice } from './pricing.ts'
 
 export async function commandAgent(
@@ -47,9 +48,11 @@ export async function commandAgent(
       })
       record({ type: 'command', run: line, code, stdout, stderr, truncated })
       if (code === 0) return { reply: stdout }
-      const lastWords = stderr.trim().split('\n').at(-1)?.slice(-300)
-      const detail = `The command exited with code ${code}${lastWords ? `: ${lastWords}` : '.'}`
-      return { reply: stdout, termination: 'agent_error', detail }
+      return {
+        reply: stdout,
+        termination: 'agent_error',
+        detail: exitOf('The command', code, stderr),
+      }
     },
   })
 

@@ -1,5 +1,5 @@
 import type { OpenAgent } from '../agent/agent.ts'
-import { messageOf, SetupError } from '../errors.ts'
+import { messageOf, SetupError, StartError } from '../errors.ts'
 import { TreeError } from '../files/tree.ts'
 import { type Grade, grade, ungradable } from '../grader/grade.ts'
 import type { InfrastructureError, State } from '../record.ts'
@@ -66,7 +66,7 @@ export async function attempt(
       const mounts = arm.agent.needs?.mounts
       sandbox = await sandboxes.create({ workspace, hide, mounts }, signal)
       agent = await arm.agent.open({ sandbox, sandboxes, network: task.network })
-      const agentVersion = sandboxes.program?.version ?? null
+      const agentVersion = sandbox.programVersion ?? sandboxes.program?.version ?? null
       if (agentVersion || sandbox.reused) {
         await log.describe({ agentVersion, sandboxReused: sandbox.reused ?? false })
       }
@@ -86,8 +86,8 @@ export async function attempt(
       return { outcome }
     } catch (error) {
       if (error instanceof StoreFailure) throw error
-      // A running agent rejects with this only for what its provider said of the settings.
-      const rejected = started && error instanceof SetupError
+      // Once running, an agent rejects with this only for what its provider said of the settings.
+      const rejected = started && error instanceof SetupError && !(error instanceof StartError)
       return { failure: blame(rejected ? 'provider_error' : 'sandbox_error', error) }
     } finally {
       // A sandbox that won't go away is found by the next run, and must not cost this trial.

@@ -25,7 +25,7 @@ export class Backends {
   async forAgent(name: SandboxName, agent: string): Promise<Backend> {
     if (name !== 'auto') return this.get(name)
     if (agent === 'openclaw') {
-      const { findNemoclaw } = await import('../sandbox/nemoclaw/nemoclaw.ts')
+      const { findNemoclaw } = await import('../sandbox/nemoclaw/program.ts')
       if (findNemoclaw(this.#context, this.#settings.nemoclaw)) return this.get('nemoclaw')
     }
     return this.#firstThatStarts('No sandbox can start.', WITHOUT_ISOLATION)

@@ -32,6 +32,20 @@ export class AgentClock {
     if (this.#stoppedAt === undefined) this.#start += ms
   }
 
+  /** Gives the function that starts it again. It starts by itself after `maxMs`. */
+  pause(maxMs: number): () => void {
+    const from = performance.now()
+    this.refund(maxMs)
+    let paused = true
+    return () => {
+      if (!paused || this.#stoppedAt !== undefined) return
+      paused = false
+      this.#start -= Math.max(0, maxMs - (performance.now() - from))
+      clearTimeout(this.#timer)
+      this.#tick()
+    }
+  }
+
   stop(): void {
     this.#stoppedAt ??= performance.now()
     clearTimeout(this.#timer)

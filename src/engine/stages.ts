@@ -2,6 +2,7 @@ import type { PreparedAgent } from '../agent/agent.ts'
 import type { ArmSettings } from '../arm/schema.ts'
 import { explained, SetupError } from '../errors.ts'
 import { hashTree } from '../files/tree.ts'
+import { vitestPackage } from '../grader/vitest.ts'
 import type { Backend, BackendContext, Needs } from '../sandbox/backend.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
 import { Ground } from '../setup/ground.ts'
@@ -66,7 +67,9 @@ export class Stages {
     const { image, network, setup, grading } = task
     const { db, ...context } = this.#context
     const [sandboxes, result] = await explained(`Task ${task.name} can't be used: `, async () => {
-      const sandboxes = await this.#provide(backend, { image, network: network || Boolean(setup) })
+      const packages = grading?.grader === 'vitest' ? [vitestPackage()] : undefined
+      const needs = { image, network: network || Boolean(setup), packages }
+      const sandboxes = await this.#provide(backend, needs)
       if (!setup) return [sandboxes, new Map()] as const
       const { setupResult } = await import('../setup/run.ts')
       return [sandboxes, await setupResult(task, setup, sandboxes, context)] as const

@@ -78,10 +78,8 @@ export async function supervise(
       if (termination) halt({ termination })
     },
     refund: (ms) => clock.refund(ms),
+    pause: (maxMs) => clock.pause(maxMs),
     end: halt,
-    identify(agentVersion) {
-      if (!over) keep(log.describe({ agentVersion }))
-    },
   }
 
   /** The trial is paid for by now, so no trouble in reading its traces may lose it. */

@@ -6,12 +6,16 @@ import { Intake } from './intake.ts'
 import { staysInside } from './paths.ts'
 import { fileEntry, parentsOf, type Tree } from './tree.ts'
 
-/** A tar archive of a tree, made as it is read. Every folder has an entry, so it gets `owner`. */
-export function packTree(tree: Tree, owner = { uid: 0, gid: 0 }): Readable {
+type Ownership = (path: string) => { uid?: number; gid?: number; mode?: number }
+
+/** A tar archive of a tree, made as it is read. Every folder has an entry, so it gets an owner. */
+export function packTree(tree: Tree, ownership: Ownership = () => ({})): Readable {
   const archive = pack()
   const put = (header: Parameters<typeof archive.entry>[0], bytes: Buffer = Buffer.alloc(0)) =>
     new Promise<void>((resolve, reject) => {
-      archive.entry({ ...header, ...owner }, bytes, (error) => (error ? reject(error) : resolve()))
+      archive.entry({ ...header, ...ownership(header.name) }, bytes, (error) =>
+        error ? reject(error) : resolve(),
+      )
     })
 
   async function fill(): Promise<void> {

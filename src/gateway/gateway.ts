@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { OpenAgent, Place, TrialContext } from '../agent/agent.ts'
-import { SetupError } from '../errors.ts'
+import { SetupError, StartError } from '../errors.ts'
 import { connect } from '../model/connect.ts'
 import type { Price } from '../model/model.ts'
 import { pricer } from '../model/price.ts'
@@ -8,6 +8,8 @@ import { faultOfKey, routeOf } from '../model/route.ts'
 import { openRelay } from './relay.ts'
 import { GatewayServer, type ServedModel } from './server.ts'
 import { SERVICES } from './services.ts'
+
+const START_UP_MS = 180_000
 
 /** A model that an agent calls from inside its sandbox. */
 export interface GatewayModel extends ServedModel {
@@ -52,7 +54,8 @@ export async function gatewayModel(
 
 /**
  * Puts the gateway around an agent. It meters the agent's calls, ends the trial at a limit, and has
- * the last word on whether a provider failed. `ours` says that we wrote the agent's settings.
+ * the last word on whether a provider failed. `ours` says that we wrote the agent's settings:
+ * all that comes before its first call is then set-up, for the clock and for blame.
  */
 export async function behindGateway(
   model: GatewayModel,
@@ -61,6 +64,7 @@ export async function behindGateway(
   open: (access: Access) => Promise<OpenAgent>,
 ): Promise<OpenAgent> {
   let server: GatewayServer | undefined
+  let called = false
   const relay = await openRelay(sandbox, sandboxes.node ?? 'node', (connection) =>
     server ? server.accept(connection) : connection.destroy(),
   )
@@ -76,12 +80,21 @@ export async function behindGateway(
 
   return {
     run(context) {
-      server = new GatewayServer(model, context, guarded ? key : undefined)
+      const resume = ours ? context.pause(START_UP_MS) : undefined
+      const onCall = () => {
+        called = true
+        resume?.()
+      }
+      server = new GatewayServer(model, context, { pass: guarded ? key : undefined, onCall })
       return agent.run(withoutSpend(context))
     },
     async conclude(ending, context) {
       await server?.stop()
       const told = (await agent.conclude?.(ending, withoutSpend(context))) ?? ending
+      if (ours && !called) {
+        const why = told.detail ?? told.reply?.slice(0, 300) ?? 'It ran out of time.'
+        throw new StartError(`The agent never called its model. Check its args and env. ${why}`)
+      }
       // What an agent says of its provider is no observation of ours.
       const excuse =
         told.termination === 'provider_error' && ending.termination !== 'provider_error'

@@ -15,12 +15,19 @@ export interface ServedModel {
   priceOf(name: string): Promise<Pricer | null>
 }
 
+interface ServerOptions {
+  /** With it, only requests that carry it are served. */
+  pass: string | undefined
+  /** Told of each model call as it arrives. */
+  onCall(): void
+}
+
 /** The gateway for one trial, from the moment that its agent starts. */
 export class GatewayServer {
   readonly ledger: Ledger
   readonly #model: ServedModel
   readonly #context: TrialContext
-  readonly #pass: string | undefined
+  readonly #options: ServerOptions
   readonly #forwarder: Forwarder
   readonly #stop = new AbortController()
   readonly #pending = new Set<Promise<void>>()
@@ -31,9 +38,8 @@ export class GatewayServer {
     work.finally(() => this.#pending.delete(work))
   })
 
-  /** With `pass`, it serves only requests that carry it. */
-  constructor(model: ServedModel, context: TrialContext, pass?: string) {
-    this.#pass = pass
+  constructor(model: ServedModel, context: TrialContext, options: ServerOptions) {
+    this.#options = options
     this.#model = model
     this.#context = context
     this.ledger = new Ledger(context, model.price !== null)
@@ -59,13 +65,14 @@ export class GatewayServer {
         over.abort()
         if (!request.complete) request.destroy()
       })
-      const pass = this.#pass
+      const { pass, onCall } = this.#options
       if (pass && ![request.url, ...request.rawHeaders].some((text) => text?.includes(pass))) {
         throw new Refusal(401, `Send the key that is in ${this.#model.route.keyVariable}.`)
       }
       const upstream = await toUpstream(request, this.#model.route)
       const { wire, model } = upstream
       if (!wire) return this.#forwarder.free(upstream, response, over.signal)
+      onCall()
       const price = await this.#priceOf(model)
       over.signal.throwIfAborted()
       const call = this.ledger.admit(price)

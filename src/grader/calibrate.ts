@@ -25,7 +25,8 @@ export async function hiddenTestsOf(
     if (hidden.size === 0) {
       throw new SetupError('task.yaml names a grader, but hidden/ has no tests. Add them there.')
     }
-    grader = { pytest: pytestGrader, node: nodeGrader, vitest: vitestGrader }[setting]()
+    const vitest = () => vitestGrader(sandboxes.packages)
+    grader = { pytest: pytestGrader, node: nodeGrader, vitest }[setting]()
   }
   return { grader, files: hidden, sandboxes, hide: [task.folder] }
 }

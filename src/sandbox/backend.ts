@@ -21,11 +21,13 @@ export interface Program {
 /** What a task says about its container: an image, or the files to build one from. */
 export type TaskImage = { name: string } | { context: Tree }
 
-/** What the sandboxes of one arm and task must offer. A grader has only the first two. */
+/** What the sandboxes of one arm and task must offer. A grader has no agent's needs. */
 export interface Needs {
   image?: TaskImage
   network: boolean
   program?: Program
+  /** npm packages, as `name@version`, for a sandbox that can't run the host's own copies. */
+  packages?: string[]
   /** Host paths that will be passed as `mounts`. */
   mounts?: string[]
   /** The agent's model. With `inside`, it is called from within the sandbox, which takes Node. */

@@ -10,17 +10,17 @@ import { readTree } from '../files/disk.ts'
 import type { Intake } from '../files/intake.ts'
 import type { Tree } from '../files/tree.ts'
 import { quote } from '../shell.ts'
+import { isAlive } from './child.ts'
 import { BoundedOutput } from './output.ts'
 import { type Exit, type LiveCommand, type Sandbox, SandboxError } from './sandbox.ts'
 import { removeFolder } from './scratch.ts'
 import { openInput, openPipe } from './stdio.ts'
 
-const DEFAULT_MAX_BYTES = 2 ** 20
 const PATIENCE_MS = 5000
 
 // Descriptors that Vitest inherited, from an editor or a CI runner, would lead out of the sandbox.
 // Only bash can close those above 9.
-const CLOSE_INHERITED = `if [ "$BASH" ] && cd /dev/fd; then for f in *; do [ "$f" -le 4 ] || eval "exec $f>&-"; done; unset f; cd /; fi`
+export const CLOSE_INHERITED = `if [ "$BASH" ] && cd /dev/fd; then for f in *; do [ "$f" -le 4 ] || eval "exec $f>&-"; done; unset f; cd /; fi`
 
 /**
  * The keeper is a shell that lives as long as its sandbox. It ends each process group that it is
@@ -74,8 +74,8 @@ export class KeptSandbox implements Sandbox {
     if (this.#ended || !isAlive(this.#options.keeper)) {
       throw new SandboxError('The sandbox has ended.', this.#used)
     }
-    const stdout = new BoundedOutput(command.maxBytes ?? DEFAULT_MAX_BYTES)
-    const stderr = new BoundedOutput(command.maxBytes ?? DEFAULT_MAX_BYTES)
+    const stdout = new BoundedOutput(command.maxBytes)
+    const stderr = new BoundedOutput(command.maxBytes)
     let group = ''
     let aborted = false
     let child: ChildProcess | undefined
@@ -185,10 +185,6 @@ export class KeptSandbox implements Sandbox {
     for (const child of this.#children) child.kill('SIGKILL')
     for (const reader of this.#readers) reader.destroy()
   }
-}
-
-function isAlive(child: ChildProcess): boolean {
-  return child.exitCode === null && child.signalCode === null
 }
 
 /** Resolves with all that the keeper has printed, once it says that it is ready. */

@@ -16,7 +16,12 @@ export async function startOnThisMachine(
   const plain =
     name === 'host'
       ? startHost(runtimes, searchPath)
-      : await startLocal({ root, runtimes, searchPath })
+      : await startLocal({
+          root,
+          runtimes,
+          searchPath,
+          throughRuntime: env.TRIALS_LOCAL === 'sandbox-runtime',
+        })
   return {
     name,
     async provide({ image, program }) {

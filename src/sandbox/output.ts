@@ -6,7 +6,7 @@ export class BoundedOutput {
   #tailBytes = 0
   #total = 0
 
-  constructor(maxBytes: number) {
+  constructor(maxBytes = 2 ** 20) {
     this.#half = Math.ceil(maxBytes / 2)
   }
 

@@ -75,6 +75,14 @@ export function launchers({ node, python }: Runtimes): Tree {
   return tree
 }
 
+/** What commands get in every kind of sandbox. */
+export const BASE_ENV = {
+  LANG: 'C.UTF-8',
+  TERM: 'dumb',
+  // Bytecode is trusted by size and second, so a quick edit could run stale code.
+  PYTHONDONTWRITEBYTECODE: '1',
+}
+
 /** A sandbox's whole environment. Of the host's variables, it holds none. */
 export function cleanEnvironment(
   { node, python }: Runtimes,
@@ -86,10 +94,7 @@ export function cleanEnvironment(
     PATH: [...new Set([...path, ...folders.system])].join(':'),
     HOME: folders.home,
     TMPDIR: folders.tmp,
-    LANG: 'C.UTF-8',
-    TERM: 'dumb',
-    // Bytecode is trusted by size and second, so a quick edit could run stale code.
-    PYTHONDONTWRITEBYTECODE: '1',
+    ...BASE_ENV,
     ...(python?.userBase && { PYTHONUSERBASE: python.userBase }),
   }
 }

@@ -38,6 +38,8 @@ export interface Sandbox {
   readonly support: string
   /** It has served an earlier trial, and was wiped since. */
   readonly reused?: boolean
+  /** The version of the program that was asked for, where the provider could not tell. */
+  readonly programVersion?: string
   /**
    * Resolves on any exit code, and on abort, without waiting for background processes, which live
    * on until the sandbox ends. Rejects only when the sandbox itself fails.
@@ -80,6 +82,8 @@ export interface SandboxProvider {
   readonly notes?: string[]
   /** How to start the program that was asked for. Its version is null until a sandbox can tell. */
   readonly program?: { argv: string[]; version: string | null }
+  /** The `node_modules` folder with the packages that were asked for, where it has its own. */
+  readonly packages?: string
   /** A shell word that runs Node 18 or later, where that is not `node`. */
   readonly node?: string
   /** It has a route of its own to the model, so our gateway can neither serve nor meter it. */

@@ -57,7 +57,7 @@ export class Ground {
   }
 
   #wrap(sandbox: Sandbox): Sandbox {
-    const { workspace, support, reused } = sandbox
+    const { workspace, support, reused, programVersion } = sandbox
     const virtualenv = this.#virtualenv && quote(`${workspace}/${this.#virtualenv}`)
     const prefix = virtualenv
       ? `export VIRTUAL_ENV=${virtualenv} PATH=${virtualenv}/bin:$PATH; `
@@ -68,6 +68,7 @@ export class Ground {
       workspace,
       support,
       reused,
+      programVersion,
       logs: sandbox.logs?.bind(sandbox),
       exec: (command, signal) => sandbox.exec({ ...command, run: prefix + command.run }, signal),
       copyOut: () => sandbox.copyOut(new Intake({ skip, given: this.#base })),

@@ -4,6 +4,7 @@ import { treeOf } from '../../src/files/tree.ts'
 import { startHost } from '../../src/sandbox/host.ts'
 import { bubblewrap } from '../../src/sandbox/local/bubblewrap.ts'
 import { localProvider } from '../../src/sandbox/local/local.ts'
+import { runtimeProvider } from '../../src/sandbox/local/runtime.ts'
 import { unshare } from '../../src/sandbox/local/unshare.ts'
 import { findRuntimes } from '../../src/sandbox/runtimes.ts'
 import { repository } from './folders.ts'
@@ -12,11 +13,13 @@ import { need } from './programs.ts'
 const searchPath = process.env.PATH
 const usualRuntimes = await findRuntimes(repository, { PATH: searchPath, HOME: process.env.HOME })
 
-/** The provider for `host`, or for `local` made by `unshare` or `bwrap`. */
+/** The provider for `host`, or for `local` made by `unshare`, `bwrap` or `sandbox-runtime`. */
 export function provider(context, way, { runtimes = usualRuntimes, root = repository } = {}) {
   if (way === 'host') return startHost(runtimes, searchPath)
-  const program = findProgram(way, searchPath)
-  need(context, way, program)
+  const tool = way === 'unshare' ? way : 'bwrap'
+  const program = findProgram(tool, searchPath)
+  need(context, tool, program)
+  if (way === 'sandbox-runtime') return runtimeProvider({ root, runtimes, searchPath })
   const namespaces = way === 'bwrap' ? bubblewrap(program) : unshare(program)
   return localProvider(namespaces, { root, runtimes, searchPath })
 }
@@ -26,4 +29,15 @@ export async function open(sandboxes, contents = {}) {
   const sandbox = await sandboxes.create({ workspace: treeOf({}), ...contents })
   onTestFinished(() => sandbox.close())
   return sandbox
+}
+
+/** A provider from a backend that is closed when the test ends. `start` makes the backend. */
+export async function provided(start, settings, { env = {}, needs = {}, onWork = () => {} } = {}) {
+  const { signal } = new AbortController()
+  const backend = await start(
+    { root: repository, env: { PATH: searchPath, ...env }, signal, onWork },
+    settings,
+  )
+  onTestFinished(() => backend.close?.())
+  return backend.provide({ network: false, ...needs })
 }

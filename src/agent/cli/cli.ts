@@ -16,7 +16,7 @@ export interface Launch extends Place {
   /** The user's further arguments and variables. */
   args: string[]
   env: Record<string, string>
-  model: Pick<Route, 'provider' | 'name'>
+  model: Pick<Route, 'provider' | 'name' | 'official'>
   /** For an agent that has to work out its own cost, there being no gateway. */
   price: Pricer | null
   /** Absent where the sandbox routes models itself. */
@@ -30,8 +30,8 @@ export interface Cli {
   providers: ProviderId[]
   /** Raise it when a change to its flags or settings could change what the agent does. */
   revision: number
-  /** Throws a `SetupError`, which continues "…, but ", for settings that can't work. */
-  check?(settings: CliSettings): void
+  /** Flags that would undo our settings, or hide its output from us. */
+  reserved: string[]
   /** Behind the gateway, only its reports of `toolCalls` and `invocations` are kept. */
   open(launch: Launch): Promise<OpenAgent>
 }
@@ -49,24 +49,26 @@ export async function cliAgent(
       `${kind}() needs a model that starts with ${cli.providers.map((id) => `${id}/`).join(' or ')}. For another service that speaks one of these APIs, add its baseUrl.`,
     )
   }
-  cli.check?.(settings)
+  const flag = cli.reserved.find((own) => args.some((arg) => arg.split('=')[0] === own))
+  if (flag) throw new SetupError(`${kind}() decides ${flag} itself. Remove it from args.`)
   const model = await gatewayModel(settings, hostEnv)
   const { route } = model
   const [path, node] = [settings.path, settings.node].map(
     (given) => given && resolveUserPath(root, given),
   )
+  const program = { ...cli.program, path, node, version }
 
   return {
     label: `${kind} ${settings.model}`,
     identity: { kind, revision: cli.revision, args, env, model: model.identity },
     scripted: false,
     notes: model.notes,
-    needs: { program: { ...cli.program, path, node, version }, model: { route, inside: true } },
+    needs: { program, model: { route, inside: true } },
     secrets: [...keysOf(route), ...keysIn(env)],
     cannotMeter: (limit) => cannotPrice(limit, model, kind),
     async open(place) {
-      const { program, routesModels } = place.sandboxes
-      const argv = program?.argv ?? [cli.program.name]
+      const { program: found, routesModels } = place.sandboxes
+      const argv = found?.argv ?? [program.name]
       const launch = { ...place, argv, args, env, model: route, price: model.price }
       const open = (access?: Access) => cli.open({ ...launch, access })
       return routesModels ? open() : behindGateway(model, place, true, open)

@@ -1,20 +1,16 @@
 import OpenAI, { APIError } from 'openai'
 import { type Adapter, type Fetch, noTimeout, type Target, withoutEnvironment } from '../adapter.ts'
 import { Rejection } from '../failure.ts'
+import { isReasoning, usesResponses } from './openai-api.ts'
 import { streamChat } from './openai-chat.ts'
 import { streamResponse } from './openai-responses.ts'
-
-const reasoning = /(^|\/)(o\d|gpt-([5-9]|[1-9]\d(?!-turbo))|codex-)/
-// These are absent from Chat Completions, or refuse tools there unless reasoning is off.
-const responsesOnly = /^(gpt-(5\.([6-9]|\d\d)|[6-9])|codex-|(o\d|gpt-5).*-(pro|codex)\b)/
 
 export function adapter({ name, url, key, official }: Target): Adapter {
   const options = { apiKey: key, baseURL: url, maxRetries: 0, timeout: noTimeout }
   const client = (fetch: Fetch) =>
     withoutEnvironment(() => new OpenAI({ ...options, logLevel: 'off', fetch }))
-  const reasons = reasoning.test(name)
-  // Only Responses carries reasoning from one tool call to the next, but few other servers have it.
-  const responses = responsesOnly.test(name) || (official && reasons)
+  const reasons = isReasoning(name)
+  const responses = usesResponses(name, official)
   // Reasoning models refuse the older name, and Ollama, among others, ignores the newer one.
   const cap = official || reasons ? 'max_completion_tokens' : 'max_tokens'
 

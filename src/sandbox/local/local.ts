@@ -11,24 +11,18 @@ import { namespaceAdvice } from './advice.ts'
 import { bubblewrap } from './bubblewrap.ts'
 import { furtherNamespaces, type Namespaces } from './namespaces.ts'
 import { INSIDE, planMounts } from './plan.ts'
-import { systemView } from './system.ts'
+import { type LocalOptions, SYSTEM_PATH, systemView } from './system.ts'
 import { unshare } from './unshare.ts'
 
-const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
-
-export interface LocalOptions {
-  /** The project, which no sandbox may see. */
-  root: string
-  runtimes: Runtimes
-  /** The user's PATH, on which bubblewrap is looked for. */
-  searchPath: string
-}
-
-/** Linux namespaces, made by bubblewrap where it is present and works, else by unshare. */
+/**
+ * On Linux, namespaces, made by bubblewrap where it is present and works, else by unshare. On
+ * macOS, sandbox-runtime.
+ */
 export async function startLocal(options: LocalOptions): Promise<SandboxProvider> {
+  if (process.platform === 'darwin' || options.throughRuntime) return startThroughRuntime(options)
   if (process.platform !== 'linux') {
     throw new SetupError(
-      `The local sandbox needs Linux, and this is ${process.platform}. Run Vitest in a Linux VM or WSL 2.`,
+      `The local sandbox needs Linux or macOS, and this is ${process.platform}. Run Vitest in WSL 2.`,
     )
   }
   const bwrap = findProgram('bwrap', options.searchPath)
@@ -49,6 +43,21 @@ export async function startLocal(options: LocalOptions): Promise<SandboxProvider
   }
   const lines = ["The local sandbox can't start.", ...failures, namespaceAdvice()]
   throw new SetupError(lines.join('\n'))
+}
+
+async function startThroughRuntime(options: LocalOptions): Promise<SandboxProvider> {
+  const { checkHidden, runtimeProvider } = await import('./runtime.ts')
+  const provider = runtimeProvider(options)
+  try {
+    await checkPrograms(provider, options.runtimes)
+    await checkHidden(provider, options)
+    return provider
+  } catch (error) {
+    if (error instanceof SetupError) throw error
+    throw new SetupError(
+      `The local sandbox can't start. It doesn't run inside another sandbox, such as a coding agent's, and on Linux it needs bwrap.\n  sandbox-runtime says: ${messageOf(error)}`,
+    )
+  }
 }
 
 export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions): SandboxProvider {

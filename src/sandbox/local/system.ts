@@ -4,6 +4,25 @@ import { dirname, join, resolve } from 'node:path'
 import { isWithin } from '../../files/paths.ts'
 import type { Runtimes } from '../runtimes.ts'
 
+export interface LocalOptions {
+  /** The project, which no sandbox may see. */
+  root: string
+  runtimes: Runtimes
+  /** The user's PATH, on which bubblewrap is looked for. */
+  searchPath: string
+  /** Takes the way of macOS on Linux too. */
+  throughRuntime?: boolean
+}
+
+export const SYSTEM_PATH = [
+  '/usr/local/bin',
+  '/usr/bin',
+  '/bin',
+  '/usr/local/sbin',
+  '/usr/sbin',
+  '/sbin',
+]
+
 /** What every sandbox sees of the host, read-only and at unchanged paths. */
 export interface SystemView {
   paths: string[]

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { sandboxContract } from '../../support/sandbox-contract.ts'
 import { open, provider } from '../../support/sandboxes.ts'
 
-describe.for(['unshare', 'bwrap', 'host'])('a sandbox on %s', (way) => {
+describe.for(['unshare', 'bwrap', 'sandbox-runtime', 'host'])('a sandbox on %s', (way) => {
   sandboxContract((context) => provider(context, way))
 
   test('runs the Node that runs Vitest', async (context) => {

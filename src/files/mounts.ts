@@ -11,8 +11,8 @@ import {
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { messageOf, SetupError } from '../errors.ts'
-import { isWithin, resolveUserPath } from '../files/paths.ts'
 import { hashData } from '../hash.ts'
+import { isWithin, resolveUserPath } from './paths.ts'
 
 const MAX_FILES = 500_000
 // They change without the program changing.

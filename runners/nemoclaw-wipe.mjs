@@ -1,0 +1,139 @@
+// Runs in a NemoClaw sandbox. With nothing on stdin, it prints a survey of the sandbox. Given the
+// survey from after onboarding, it wipes what came since, looks again, and prints what is left.
+// OpenClaw's gateway keeps running, so its databases are emptied in place.
+import fs from 'node:fs'
+import { basename, join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
+
+const { HOME } = process.env
+const STATE = join(HOME, '.openclaw')
+// What OpenClaw, NemoClaw and our own commands need in order to go on.
+const KEPT = [
+  `${STATE}/(cache|devices|identity|locks|logs|plugin-skills|state|tmp|agents/[^/]+/agent)(/|$)`,
+  `${STATE}/((memory|tasks|cron)/[^/]+\\.sqlite|(update-check|exec-approvals)\\.json$)`,
+  '/tmp/(\\.?(openclaw|nemoclaw)|node-compile-cache|jiti|vitest-trials|[^/]+\\.log$)',
+]
+const RUNNING = new RegExp(`^(${KEPT.join('|')})`)
+const MEMORY = /^(memory_(?!index_(state|meta)$)|chunks|files$|embedding_cache$|workspace_)/
+const SCHEDULES = /^(cron_jobs|standing_intents)$/
+
+function walk(path, found = new Map()) {
+  try {
+    const stats = fs.lstatSync(path)
+    if (stats.isDirectory()) found.set(path, 'folder')
+    else found.set(path, `${stats.size} ${stats.ctimeMs}`)
+    if (stats.isDirectory()) for (const name of fs.readdirSync(path)) walk(join(path, name), found)
+  } catch {
+    // Gone since, or closed to us and so to the agent.
+  }
+  return found
+}
+
+const listFiles = () => walk('/tmp', walk(HOME))
+const isDatabase = (path) => path.startsWith(STATE) && /(?<!lock)\.sqlite$/.test(path)
+
+/** Calls `visit` for each table of OpenClaw's databases, with the names of its columns. */
+function eachTable(visit) {
+  for (const file of [...walk(STATE).keys()].filter(isDatabase)) {
+    const db = new DatabaseSync(file, { enableForeignKeyConstraints: false })
+    db.exec('PRAGMA busy_timeout = 10000; PRAGMA secure_delete = ON')
+    for (const { name, type } of db.prepare('PRAGMA main.table_list').all()) {
+      // A vector index needs an extension to be read, and holds no text.
+      if (!['table', 'virtual'].includes(type) || /^sqlite_|_vec(_|$)/.test(name)) continue
+      const columns = db.prepare(`PRAGMA table_info("${name}")`).all()
+      visit(
+        db,
+        name,
+        columns.map((column) => column.name),
+      )
+    }
+    db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+    db.close()
+  }
+}
+
+const countOf = (db, table, where = '1') =>
+  db.prepare(`SELECT count(*) AS n FROM "${table}" WHERE ${where}`).get().n
+
+function survey() {
+  let schedules = 0
+  eachTable((db, table) => {
+    if (SCHEDULES.test(table)) schedules += countOf(db, table)
+  })
+  return { files: [...listFiles()].filter(([path]) => !RUNNING.test(path)), schedules }
+}
+
+function sessionIds() {
+  const files = [...walk(join(STATE, 'agents')).keys()].filter((path) => path.endsWith('.jsonl'))
+  const ids = files.map((path) => basename(path).split('.')[0])
+  eachTable((db, table, columns) => {
+    if (!columns.includes('session_id')) return
+    const rows = db.prepare(`SELECT DISTINCT session_id AS id FROM "${table}"`).all()
+    ids.push(...rows.map(({ id }) => String(id)))
+  })
+  return [...new Set(ids)].filter((id) => /^[\w-]{8,}$/.test(id))
+}
+
+/** An SQL condition for the rows that hold something of an earlier trial. */
+function remembers(table, columns, ids) {
+  if (MEMORY.test(table)) return '1'
+  const row = columns.map((column) => `coalesce(CAST("${column}" AS TEXT), '')`).join(' || ')
+  const own = columns.includes('session_id') ? 'session_id IS NOT NULL' : '0'
+  return [own, ...ids.map((id) => `instr(${row}, '${id}')`)].join(' OR ')
+}
+
+/** A folder that is new may hold something that must stay. */
+function strays(known) {
+  const paths = [...listFiles().keys()]
+  const kept = paths.filter((path) => RUNNING.test(path))
+  const holdsKept = (path) => kept.some((other) => other.startsWith(`${path}/`))
+  return paths.filter((path) => !known.has(path) && !RUNNING.test(path) && !holdsKept(path))
+}
+
+function wipe(known, ids) {
+  const attempt = (change) => {
+    try {
+      change()
+    } catch {
+      // The proof finds what stays.
+    }
+  }
+  for (const path of strays(known)) attempt(() => fs.rmSync(path, { recursive: true, force: true }))
+  for (const path of listFiles().keys()) {
+    if (RUNNING.test(path) && /\.(log|jsonl)$/.test(path)) attempt(() => fs.truncateSync(path))
+  }
+  eachTable((db, table, columns) => {
+    attempt(() => db.exec(`DELETE FROM "${table}" WHERE ${remembers(table, columns, ids)}`))
+    // A search index keeps the words of deleted rows until it is told not to.
+    if (/_fts$/.test(table))
+      attempt(() => db.exec(`INSERT INTO "${table}"("${table}") VALUES ('optimize')`))
+  })
+}
+
+function remains(before, known, ids) {
+  const now = survey()
+  const stamps = new Map(now.files)
+  const left = [
+    ...strays(known).map((path) => `${path} is still there`),
+    ...before.files
+      .filter(([path, stamp]) => stamps.get(path) !== stamp)
+      .map(([path]) => `${path} has changed`),
+    ...(now.schedules === before.schedules ? [] : ['the scheduled jobs have changed']),
+  ]
+  eachTable((db, table, columns) => {
+    if (countOf(db, table, remembers(table, columns, ids)) > 0)
+      left.push(`the table ${table} remembers a session`)
+  })
+  return left
+}
+
+const given = fs.readFileSync(0, 'utf8')
+if (given) {
+  const before = JSON.parse(given)
+  const known = new Map(before.files)
+  const ids = sessionIds()
+  wipe(known, ids)
+  console.log(JSON.stringify(remains(before, known, ids).slice(0, 5)))
+} else {
+  console.log(JSON.stringify(survey()))
+}

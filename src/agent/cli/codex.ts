@@ -1,0 +1,135 @@
+import { z } from 'zod'
+import type { Exit } from '../../sandbox/sandbox.ts'
+import type { AgentResult } from '../agent.ts'
+import { exitOf } from '../exit.ts'
+import type { Cli, Launch } from './cli.ts'
+import { followEvents, type Log, putFile, Steps } from './events.ts'
+
+const KEY_VARIABLE = 'TRIAL_GATEWAY_KEY'
+
+export const codex: Cli = {
+  program: { name: 'codex', package: '@openai/codex', testedVersion: '0.177.3' },
+  providers: ['openai', 'ollama'],
+  revision: 1,
+  reserved: ['--model', '-m', '--json', '--oss', '--cd', '-C'],
+  async open(launch) {
+    const { sandbox, argv, args, access } = launch
+    await putFile(sandbox, '"$HOME/.codex/config.toml"', settings(launch))
+    const ownPermissions = args.some((arg) => /^(-s|--sandbox)(=|$)/.test(arg))
+    const flags = [
+      ...['exec', '--json', '--skip-git-repo-check'],
+      // Without it, Codex writes nothing and reports success.
+      ...(ownPermissions ? [] : ['--dangerously-bypass-approvals-and-sandbox']),
+    ]
+    const env = { ...launch.env, [KEY_VARIABLE]: access?.key ?? '' }
+    return {
+      async run(context) {
+        const reader = new CodexReader(context)
+        const invocation = { argv: [...argv, ...flags, ...args, '--', '-'], env }
+        const exit = await followEvents(sandbox, invocation, context, (event) => reader.see(event))
+        return reader.outcome(exit)
+      },
+    }
+  },
+}
+
+// A JSON string is a TOML string too.
+function settings({ model, access, network, sandbox }: Launch): string {
+  const text = JSON.stringify
+  return `model = ${text(model.name)}
+model_provider = "trials"
+check_for_update_on_startup = false
+# A login shell would reset the sandbox's PATH.
+allow_login_shell = false
+${network ? '' : 'web_search = "disabled"'}
+
+[analytics]
+enabled = false
+
+[model_providers.trials]
+name = "trials"
+base_url = ${text(`${access?.url}/v1`)}
+env_key = "${KEY_VARIABLE}"
+wire_api = "responses"
+
+[projects.${text(sandbox.workspace)}]
+trust_level = "trusted"
+`
+}
+
+const itemSchema = z.looseObject({
+  id: z.string(),
+  type: z.string(),
+  text: z.string().optional(),
+  message: z.string().optional(),
+  status: z.string().optional(),
+  aggregated_output: z.string().optional(),
+  exit_code: z.number().nullish(),
+})
+
+const eventSchema = z.union([
+  z.object({ type: z.enum(['turn.started', 'turn.completed']) }),
+  z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  z.object({ type: z.enum(['item.started', 'item.completed']), item: itemSchema }),
+])
+
+const FULL = /reason: max_output_tokens|ran out of room in the model's context window/
+
+/** Reads the `--json` output of one run. */
+export class CodexReader {
+  readonly #log: Log
+  readonly #steps: Steps
+  #runs = 0
+  #reply: string | null = null
+  #completed = false
+  #failure: string | undefined
+
+  constructor(log: Log) {
+    this.#log = log
+    this.#steps = new Steps(log)
+  }
+
+  see(data: unknown): void {
+    const { data: event } = eventSchema.safeParse(data)
+    if (!event) return
+    if ('item' in event) {
+      this.#seeItem(event.item, event.type === 'item.completed')
+    } else if (event.type === 'error') {
+      this.#steps.say('note', event.message)
+    } else if (event.type === 'turn.failed') {
+      this.#failure = event.error.message
+    } else {
+      this.#completed = event.type === 'turn.completed'
+      if (!this.#completed) this.#log.report({ invocations: ++this.#runs })
+      this.#steps.begin()
+    }
+  }
+
+  /** An `error` event can be a mere warning, and a turn that could run nothing still completes. */
+  outcome({ code, stderr }: Pick<Exit, 'code' | 'stderr'>): AgentResult {
+    const reply = this.#reply
+    const unapproved = /immediately rejects approval requests/.test(stderr)
+    const detail =
+      this.#failure?.slice(0, 1000) ??
+      (this.#completed ? undefined : exitOf('Codex', code, stderr, 3)) ??
+      (unapproved ? 'Codex needed an approval, which nobody can give in a trial.' : undefined)
+    if (detail === undefined) return { reply }
+    return { reply, detail, termination: FULL.test(detail) ? 'max_tokens' : 'agent_error' }
+  }
+
+  #seeItem(item: z.output<typeof itemSchema>, ended: boolean): void {
+    const { id, type, status, aggregated_output, exit_code, result, error, ...input } = item
+    if (type === 'reasoning') return
+    if (type === 'agent_message' || type === 'error') {
+      if (!ended) return
+      if (type === 'agent_message') this.#reply = item.text ?? ''
+      this.#steps.say(type === 'error' ? 'note' : 'message', item.text ?? item.message)
+      return
+    }
+    this.#steps.call(id, type, input)
+    if (!ended) return
+    const output = aggregated_output ?? JSON.stringify(error ?? result ?? undefined) ?? ''
+    this.#steps.result(id, output, Boolean(exit_code) || /failed|declined/.test(status ?? ''))
+  }
+}

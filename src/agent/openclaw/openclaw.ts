@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto'
+import { packageFile } from '../../files/package.ts'
+import { Lines, parseJson } from '../../lines.ts'
+import type { Usage } from '../../model/model.ts'
+import type { Spend } from '../../record.ts'
+import { SandboxError } from '../../sandbox/sandbox.ts'
+import { quote } from '../../shell.ts'
+import type { AgentResult, OpenAgent, TrialContext } from '../agent.ts'
+import type { Cli, Launch } from '../cli/cli.ts'
+import { putFile, Steps } from '../cli/events.ts'
+import { configFor } from './config.ts'
+import { endingOfError, type Reply, readReply } from './reply.ts'
+import { Transcript } from './transcript.ts'
+
+const REPLY_BYTES = 32 * 2 ** 20
+const LOG_LENGTH = 8000
+
+export const openclaw: Cli = {
+  program: { name: 'openclaw', package: 'openclaw', testedVersion: '2026.9.6' },
+  providers: ['anthropic', 'openai', 'ollama', 'gemini'],
+  revision: 1,
+  reserved: [
+    '--model',
+    '--local',
+    '--json',
+    '--timeout',
+    '--agent',
+    '--session-id',
+    '--message',
+    '-m',
+  ],
+  async open(launch) {
+    const { sandbox, access } = launch
+    if (access) await putFile(sandbox, '"$HOME/.openclaw/openclaw.json"', configFor(launch, access))
+    return turn(launch)
+  },
+}
+
+/** Behind our gateway it runs by itself. In NemoClaw it is a client of OpenClaw's own gateway. */
+function turn(launch: Launch): OpenAgent {
+  const { sandbox, argv, args, env, access } = launch
+  let reply: Reply | undefined
+
+  return {
+    async run({ prompt, limits, signal }) {
+      // Our gateway can cut off a turn at once, and keeps a clock of its own. Without it, only
+      // this limit ends a turn that has outlived its client.
+      const seconds = access ? 2_000_000 : Math.ceil(Number(limits.timeMs) / 1000)
+      const words = [
+        ...[...argv, 'agent', ...(access ? ['--local'] : []), '--agent', 'main', '--json'],
+        ...['--session-id', randomUUID(), '--timeout', String(seconds), ...args],
+      ]
+      const file = '"$TMPDIR/prompt"'
+      const run = `cat > ${file} && exec ${words.map(quote).join(' ')} --message-file ${file}`
+      const exit = await sandbox.exec({ run, env, stdin: prompt, maxBytes: REPLY_BYTES }, signal)
+      reply = readReply(exit)
+      if (reply.unreachable) throw new SandboxError(String(reply.ending.detail))
+      return reply.ending
+    },
+
+    async conclude(ending, context) {
+      const transcript = await readTranscript(launch, context)
+      const log = (await sandbox.logs?.()) ?? ''
+      const { runIds: logged } = readReply({ code: 0, stdout: '', stderr: log })
+      const runs = new Set([...(reply?.runIds ?? []), ...logged, ...transcript.runIds])
+      context.report({ invocations: runs.size || null, ...spendOf(launch, transcript, reply) })
+      if (ending.termination && log.trim()) {
+        context.record({ type: 'note', text: `The sandbox's log:\n${log.slice(-LOG_LENGTH)}` })
+      }
+      return {
+        ...(access ? ending : withBlame(ending, transcript)),
+        reply: ending.reply ?? transcript.lastText,
+      }
+    },
+  }
+}
+
+async function readTranscript({ sandbox, argv, env }: Launch, context: TrialContext) {
+  const steps = new Steps(context)
+  const transcript = new Transcript(steps)
+  const lines = new Lines((line) => transcript.see(parseJson(line)))
+  // The Node that runs OpenClaw can read its database.
+  const node = argv.length > 1 ? quote(String(argv[0])) : 'node'
+  const { code, stderr } = await sandbox.exec(
+    {
+      run: `cd / && ${node} --no-warnings --input-type=module`,
+      stdin: packageFile('runners/openclaw-transcript.mjs'),
+      env,
+      onStdout: (chunk) => lines.add(chunk),
+      maxBytes: 2000,
+    },
+    context.signal,
+  )
+  if (code !== 0) steps.say('note', `OpenClaw's transcript could not be read: ${stderr}`)
+  else if (transcript.calls.length > 0) steps.begin()
+  return transcript
+}
+
+/** The reply leaves out subagents, and the transcript may have been lost, so the fuller one counts. */
+function spendOf({ price }: Launch, { calls }: Transcript, reply?: Reply): Partial<Spend> {
+  const sum = (all: Usage[], amount: (usage: Usage) => number) =>
+    all.reduce((total, usage) => total + amount(usage), 0)
+  const tokens = (all: Usage[]) => sum(all, (usage) => usage.inputTokens + usage.outputTokens)
+  const told = reply?.usage ? [reply.usage] : []
+  const usages = tokens(told) > tokens(calls) ? told : calls
+  const toolCalls = calls.length === 0 ? reply?.toolCalls : undefined
+  if (tokens(usages) === 0) return { toolCalls, iterations: reply?.iterations }
+  return {
+    toolCalls,
+    inputTokens: sum(usages, (usage) => usage.inputTokens),
+    outputTokens: sum(usages, (usage) => usage.outputTokens),
+    costUsd: price && sum(usages, price),
+    iterations: Math.max(reply?.iterations ?? 0, calls.length) || null,
+    spendIncomplete: !reply?.usage || reply.ending.termination === 'timeout',
+  }
+}
+
+/** OpenClaw retries a failing provider for minutes, which would pass for a slow agent. */
+function withBlame(ending: AgentResult, { failure }: Transcript): AgentResult {
+  const cause = ending.termination === 'timeout' && failure ? endingOfError(failure) : undefined
+  return cause?.termination === 'provider_error' ? cause : ending
+}

@@ -1,0 +1,203 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import { realpathSync } from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
+import { messageOf } from '../../errors.ts'
+import type { Intake } from '../../files/intake.ts'
+import { packTree, unpackTree } from '../../files/tar.ts'
+import { type Entry, type Tree, TreeError } from '../../files/tree.ts'
+import { CHANNEL_SCRIPT, execOver } from '../channel.ts'
+import { closeOf, isAlive, lastWords, saidBy } from '../child.ts'
+import { keeperReady } from '../kept.ts'
+import { BASE_ENV } from '../runtimes.ts'
+import {
+  type Exit,
+  type LiveCommand,
+  type Sandbox,
+  type SandboxContents,
+  SandboxError,
+} from '../sandbox.ts'
+import type { Engine } from './engine.ts'
+import { type Survey, WORKSPACE } from './survey.ts'
+
+const OURS = '/.trials'
+const PATIENCE_MS = 15_000
+
+// Process 1. It kills with a builtin, so a full process table can't stop it. When its stdin closes,
+// as it does if we are killed, it ends, and the engine removes the container.
+const KEEPER = `echo ready
+while read -r group; do
+  if [ "$group" != all ]; then kill -s KILL -- "-$group" 2>/dev/null; continue; fi
+  n=0
+  while kill -s KILL -- -1 2>/dev/null && [ $((n += 1)) -lt 100 ]; do sleep 0.02; done
+  echo ready
+done`
+
+export interface ContainerPlan {
+  engine: Engine
+  image: string
+  survey: Survey
+  /** The arguments that start a container, up to its mounts. */
+  run: string[]
+}
+
+export async function startContainer(
+  plan: ContainerPlan,
+  contents: SandboxContents,
+): Promise<Sandbox> {
+  const { engine, image, survey, run } = plan
+  const name = `vitest-trials-${randomBytes(6).toString('hex')}`
+  const flags = [
+    '--interactive',
+    '--name',
+    name,
+    ...mountFlags(contents),
+    '--entrypoint',
+    survey.shell,
+  ]
+  const container = new Container(plan, name, engine.spawn([...run, ...flags, image, '-c', KEEPER]))
+  try {
+    await container.fill(contents)
+    return container
+  } catch (error) {
+    await container.close()
+    throw error
+  }
+}
+
+function mountFlags({ mounts = [], readOnly = [] }: SandboxContents): string[] {
+  if (mounts.length === 0) return []
+  const field = (text: string) => (/[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)
+  const bind = (path: string) =>
+    ['type=bind', `source=${realpathSync(path)}`, `target=${path}`, 'readonly'].map(field).join()
+  return [
+    ...[...new Set(mounts)].flatMap((path) => ['--mount', bind(path)]),
+    // The user's files are closed to containers by SELinux, and to id 0 by their modes.
+    ...['--security-opt', 'label=disable'],
+    ...(readOnly.length > 0 ? [] : ['--cap-add', 'DAC_OVERRIDE']),
+  ]
+}
+
+/** Its files go in and out as archives, so the engine may be in a virtual machine or elsewhere. */
+class Container implements Sandbox {
+  readonly workspace = WORKSPACE
+  readonly support = `${OURS}/support`
+  readonly #plan: ContainerPlan
+  readonly #name: string
+  readonly #keeper: ChildProcessWithoutNullStreams
+  readonly #gone: Promise<number>
+  readonly #clients = new Set<ChildProcessWithoutNullStreams>()
+  #used = false
+  #ended = false
+  #closed: Promise<void> | undefined
+
+  constructor(plan: ContainerPlan, name: string, keeper: ChildProcessWithoutNullStreams) {
+    this.#plan = plan
+    this.#name = name
+    this.#keeper = keeper
+    this.#gone = closeOf(keeper)
+  }
+
+  async fill({ workspace, support = new Map(), readOnly = [] }: SandboxContents): Promise<void> {
+    const { engine, survey } = this.#plan
+    await keeperReady(this.#keeper)
+    const below = (folder: string, tree: Tree): [string, Entry][] => [
+      [folder.slice(1), { type: 'folder' }],
+      ...[...tree].map(([path, entry]): [string, Entry] => [`${folder.slice(1)}/${path}`, entry]),
+    ]
+    const spare = ['home', 'tmp'].flatMap((name) => below(`${OURS}/${name}`, new Map()))
+    const tree = new Map([
+      ...below(WORKSPACE, workspace),
+      ...below(this.support, support),
+      ...spare,
+    ])
+    // With no capabilities, even id 0 can't change what another user owns.
+    const other = survey.user.uid === 0 ? { uid: 65534, gid: 65534 } : { uid: 0, gid: 0 }
+    const locked = [this.support, ...readOnly.map((folder) => `${WORKSPACE}/${folder}`)]
+    const archive = packTree(tree, (path) => {
+      if (`/${path}` === WORKSPACE && readOnly.length > 0) return { ...other, mode: 0o1777 }
+      return locked.some((folder) => `/${path}/`.startsWith(`${folder}/`)) ? other : survey.user
+    })
+    const said = await engine.run(
+      ['cp', '--archive=false', '-', `${this.#name}:/`],
+      undefined,
+      archive,
+    )
+    if (said.code !== 0) throw new SandboxError(`Files could not be copied in: ${lastWords(said)}`)
+  }
+
+  async exec(command: LiveCommand, signal?: AbortSignal): Promise<Exit> {
+    if (this.#ended || !isAlive(this.#keeper))
+      throw new SandboxError('The sandbox has ended.', this.#used)
+    const { engine, survey } = this.#plan
+    const { shell, home = `${OURS}/home`, tmp = `${OURS}/tmp` } = survey
+    const open = () => {
+      const client = engine.spawn([
+        'exec',
+        '--interactive',
+        this.#name,
+        shell,
+        '-c',
+        CHANNEL_SCRIPT,
+        shell,
+      ])
+      this.#clients.add(client)
+      const closed = closeOf(client).finally(() => this.#clients.delete(client))
+      return { stdin: client.stdin, stdout: client.stdout, stderr: client.stderr, closed }
+    }
+    const kill = (group: string) => this.#keeper.stdin.write(`${group}\n`)
+    const env = { ...BASE_ENV, HOME: home, TMPDIR: tmp }
+    const used = this.#used
+    const onUse = () => {
+      this.#used = true
+    }
+    return execOver({ workspace: WORKSPACE, env, open, kill, onUse }, command, signal).catch(
+      async (error) => {
+        throw new SandboxError(messageOf(error), used && (await this.#engineAnswers()))
+      },
+    )
+  }
+
+  async copyOut(intake?: Intake): Promise<Tree> {
+    this.#ended = true
+    const swept = keeperReady(this.#keeper).catch(() => {})
+    this.#keeper.stdin.write('all\n')
+    await Promise.race([swept, this.#gone, setTimeout(PATIENCE_MS, undefined, { ref: false })])
+
+    const copy = this.#plan.engine.spawn(['cp', `${this.#name}:${WORKSPACE}`, '-'])
+    const { stdout } = copy
+    const ending = saidBy(copy, { stdout: false })
+    const tree = await unpackTree(stdout, intake, 1).catch((error) => {
+      copy.kill('SIGKILL')
+      if (error instanceof TreeError) throw error
+    })
+    const said = await ending
+    if (tree && said.code === 0) return tree
+    // While the engine is well, it is the agent that has taken the workspace or container down.
+    if (await this.#engineAnswers())
+      throw new TreeError(`it can't be read (${lastWords(said).slice(-200)})`)
+    throw new SandboxError(`The engine stopped answering: ${lastWords(said)}`)
+  }
+
+  close(): Promise<void> {
+    this.#ended = true
+    this.#closed ??= this.#remove()
+    return this.#closed
+  }
+
+  async #remove(): Promise<void> {
+    this.#keeper.stdin.end()
+    const code = await Promise.race([this.#gone, setTimeout(PATIENCE_MS, -1, { ref: false })])
+    if (code !== 0) {
+      await this.#plan.engine.run(
+        ['rm', '--force', '--volumes', this.#name],
+        AbortSignal.timeout(PATIENCE_MS),
+      )
+    }
+    for (const child of [this.#keeper, ...this.#clients]) child.kill('SIGKILL')
+  }
+
+  async #engineAnswers(): Promise<boolean> {
+    return 'cpus' in (await this.#plan.engine.ask(new AbortController().signal))
+  }
+}

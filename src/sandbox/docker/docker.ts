@@ -1,0 +1,117 @@
+import { SetupError } from '../../errors.ts'
+import { quote } from '../../shell.ts'
+import type { Backend, BackendContext, Needs } from '../backend.ts'
+import { withHostProgram } from '../program/host.ts'
+import { withProgram } from '../program/version.ts'
+import type { SandboxProvider } from '../sandbox.ts'
+import { startContainer } from './container.ts'
+import { type Engine, findEngine } from './engine.ts'
+import { Images, TOOLS } from './images.ts'
+import { OWNER_LABEL, removeLeftovers } from './leftovers.ts'
+import type { DockerSettings } from './options.ts'
+import { surveyImage } from './survey.ts'
+
+const RELAY_NODE = 18
+const PROXIES = ['http', 'https', 'all', 'ftp'].flatMap((kind) => [
+  `${kind}_proxy`,
+  `${kind}_proxy`.toUpperCase(),
+])
+
+export async function startDocker(
+  context: BackendContext,
+  given: DockerSettings,
+): Promise<Backend> {
+  const { engine, cpus } = await findEngine(given.engine, context)
+  if (given.cpus && given.cpus > cpus) {
+    throw new SetupError(`docker.cpus is ${given.cpus}, and the engine has ${cpus}. Lower it.`)
+  }
+  const settings = { ...given, cpus: given.cpus ?? Math.min(2, cpus) }
+  await removeLeftovers(engine, context.signal)
+  const images = new Images(engine, settings, context)
+  return {
+    name: 'docker',
+    provide: (needs) => provide(needs, { engine, images, settings, context }),
+  }
+}
+
+interface Docker {
+  engine: Engine
+  images: Images
+  settings: DockerSettings & { cpus: number }
+  context: BackendContext
+}
+
+async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
+  const { engine, images, settings, context } = docker
+  const { program } = needs
+  const base = await images.base(needs.image)
+  const survey = await surveyImage(
+    engine,
+    runFlags(docker, false),
+    base,
+    program?.name ?? '',
+    context.signal,
+  )
+
+  const installs = program && !program.path && !survey.hasProgram
+  // The host's own packages hold code for its system, which only a Linux host shares.
+  const wanted = process.platform === 'linux' ? [] : (needs.packages ?? [])
+  const packages = [
+    ...wanted,
+    ...(installs ? [`${program.package}@${program.version ?? program.testedVersion}`] : []),
+  ]
+  const lacksNode = Boolean(needs.model?.inside) && survey.nodeMajor < RELAY_NODE
+  const image = packages.length > 0 || lacksNode ? await images.withTools(base, packages) : base
+  const node = lacksNode ? `${TOOLS}/node` : 'node'
+  const { cpus, memoryMb, processes } = settings
+
+  const provider: SandboxProvider = {
+    name: 'docker',
+    isolated: true,
+    identity: { name: 'docker', image: base.id, cpus, memoryMb, processes },
+    python: base.title,
+    notes: survey.warnings.map((warning) => `The container engine says: ${warning}`),
+    node: quote(node),
+    packages: wanted.length > 0 ? `${TOOLS}/node_modules` : undefined,
+    create: (contents) =>
+      startContainer(
+        { engine, image: image.id, survey, run: runFlags(docker, contents.network) },
+        contents,
+      ),
+  }
+  if (!program) return provider
+  if (program.path) return withHostProgram(provider, program, context, node)
+  const advice = installs
+    ? `Our layer needs glibc, which Alpine lacks. Install ${program.package} in the image.`
+    : `Mend ${base.title}.`
+  const argv = installs ? await installed(provider, program.name) : [program.name]
+  return withProgram(provider, program, argv, advice, context.signal)
+}
+
+/** A script runs on our layer's Node, which the agent's own commands don't get. */
+async function installed(provider: SandboxProvider, name: string): Promise<string[]> {
+  const path = `${TOOLS}/node_modules/.bin/${name}`
+  const sandbox = await provider.create({ workspace: new Map() })
+  const run = `head -c 100 ${path} | head -n 1 | grep -q '^#!.*node'`
+  const { code } = await sandbox.exec({ run }).finally(() => sandbox.close())
+  return code === 0 ? [`${TOOLS}/node`, path] : [path]
+}
+
+function runFlags({ engine, settings }: Docker, networked = false): string[] {
+  const { cpus, memoryMb, processes } = settings
+  const network = networked ? settings.network : 'none'
+  return [
+    ...['run', '--rm', '--pull=never', '--label', OWNER_LABEL, '--no-healthcheck', '--workdir=/'],
+    ...['--hostname=sandbox', '--add-host=sandbox:127.0.0.1', '--log-driver=none'],
+    ...(network ? ['--network', network] : []),
+    ...[
+      `--cpus=${cpus}`,
+      `--memory=${memoryMb}m`,
+      `--memory-swap=${memoryMb}m`,
+      `--pids-limit=${processes}`,
+    ],
+    ...['--cap-drop=ALL', '--security-opt=no-new-privileges'],
+    // Both engines would hand the user's proxies, and their passwords, to the container.
+    ...(engine.podman ? ['--http-proxy=false'] : PROXIES.map((name) => `--env=${name}=`)),
+  ]
+}

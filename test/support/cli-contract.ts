@@ -1,0 +1,109 @@
+import { expect, test } from 'vitest'
+import { runArms, runTrial } from './engine.ts'
+import { dummyKey, startProvider } from './providers.ts'
+import {
+  BUNDLED,
+  CLIS,
+  cliAgent,
+  projectWithTasks,
+  SOLVED,
+  SOLVING_STEPS,
+  solving,
+  steps,
+} from './solving.ts'
+
+/** What every real CLI must do in the local sandbox, against a loopback model server. */
+export function cliContract(kind, { version, rules }) {
+  const { wire, shell } = CLIS[kind]
+  const usage = { input: 700, output: 30 }
+
+  test('solves a bundled task, and is charged what the server sent', async (context) => {
+    await using provider = await startProvider(wire, solving(kind))
+    const prompt = `- "it's" $(touch pwned) \`x\` 日本語\n\n${'word '.repeat(30_000)}end`
+    const arm = {
+      task: BUNDLED,
+      agent: cliAgent(context, kind, { price: { input: 1, output: 10 } }),
+      files: { [rules]: 'Rule of the workspace.' },
+      prompt,
+    }
+    const root = projectWithTasks({ [rules]: 'Rule of the project.' })
+    const { arms, json } = await runArms(root, { a: arm }, { env: provider.env })
+    const [trial] = arms.a.trials
+    expect(trial).toMatchObject({ ...SOLVED, agentVersion: version })
+    expect(trial.costUsd).toBeCloseTo(0.00815, 8)
+    expect(steps(trial)).toEqual(SOLVING_STEPS)
+    expect(trial.diff.match(/^\+\+\+ .*/gm)).toEqual(['+++ b/duration.mjs'])
+    expect(arms.a.sandbox).toBe('local')
+
+    const [{ body, headers }] = provider.requests
+    expect(provider.requests).toHaveLength(3)
+    expect(JSON.stringify(body)).toContain(JSON.stringify(prompt).slice(1, -1))
+    expect(JSON.stringify(body)).toContain('Rule of the workspace.')
+    expect(JSON.stringify(body)).not.toMatch(/Rule of the project|"(WebSearch|web_search)"/)
+    expect(JSON.stringify(headers)).toContain(dummyKey)
+    expect(json).not.toContain(dummyKey)
+  })
+
+  test('keeps the usage, transcript and work of a trial that times out', async (context) => {
+    const script = [{ calls: [shell('echo 42 > answer.txt')], usage }, { hang: true }]
+    await using provider = await startProvider(wire, script)
+    const arm = { agent: cliAgent(context, kind), limits: { timeMs: 10_000 } }
+    const trial = await runTrial(projectWithTasks(), arm, { env: provider.env })
+    expect(trial).toMatchObject({
+      termination: 'timeout',
+      testsPassed: true,
+      inputTokens: 700,
+      outputTokens: 30,
+      iterations: 2,
+      toolCalls: 1,
+      spendIncomplete: true,
+    })
+    await provider.requests[1].closed
+  })
+
+  test('starts again after a provider error, and keeps what that cost', async (context) => {
+    const script = [{ calls: [shell('true')], usage }, { status: 401 }, { text: 'Done.', usage }]
+    await using provider = await startProvider(wire, script)
+    const trial = await runTrial(
+      projectWithTasks(),
+      { agent: cliAgent(context, kind) },
+      { env: provider.env },
+    )
+    expect(trial).toMatchObject({
+      termination: 'completed',
+      attempts: 2,
+      inputTokens: 1400,
+      discarded: [
+        {
+          termination: 'provider_error',
+          inputTokens: 700,
+          message: expect.stringContaining('401'),
+        },
+      ],
+    })
+    expect(provider.requests).toHaveLength(3)
+  })
+
+  test('is stopped at its limit of model calls', async (context) => {
+    await using provider = await startProvider(wire, (_, index) => ({
+      calls: [shell(`echo ${index}`)],
+      usage,
+    }))
+    const arm = { agent: cliAgent(context, kind), limits: { iterations: 2 } }
+    const trial = await runTrial(projectWithTasks(), arm, { env: provider.env })
+    expect(trial).toMatchObject({ termination: 'max_iterations', iterations: 2, inputTokens: 1400 })
+    expect(provider.requests).toHaveLength(2)
+  })
+
+  test('scores nothing where its arguments keep it from starting', async (context) => {
+    await using provider = await startProvider(wire)
+    const agent = cliAgent(context, kind, { args: ['--no-such-flag'] })
+    const { arms } = await runArms(
+      projectWithTasks(),
+      { a: { agent, n: 3 } },
+      { env: provider.env },
+    )
+    expect(arms.a).toMatchObject({ counted: 0, errors: { sandbox_error: 1 } })
+    expect(arms.a.trials[0].detail).toMatch(/never called its model.*--no-such-flag/)
+  })
+}
