@@ -11,9 +11,13 @@ const STATE = join(HOME, '.openclaw')
 const KEPT = [
   `${STATE}/(cache|devices|identity|locks|logs|plugin-skills|state|tmp|agents/[^/]+/agent)(/|$)`,
   `${STATE}/((memory|tasks|cron)/[^/]+\\.sqlite|(update-check|exec-approvals)\\.json$)`,
+  `${HOME}/\\.cache/openclaw(/|$)`,
   '/tmp/(\\.?(openclaw|nemoclaw)|node-compile-cache|jiti|vitest-trials|[^/]+\\.log$)',
 ]
 const RUNNING = new RegExp(`^(${KEPT.join('|')})`)
+// A file here that has changed can simply go.
+const SCRATCH = new RegExp(`^(/tmp|${HOME}/\\.(cache|npm))/`)
+const LOG = /\.(log|jsonl)$/
 const MEMORY = /^(memory_(?!index_(state|meta)$)|chunks|files$|embedding_cache$|workspace_)/
 const SCHEDULES = /^(cron_jobs|standing_intents)$/
 
@@ -57,10 +61,16 @@ const countOf = (db, table, where = '1') =>
 
 function survey() {
   let schedules = 0
-  eachTable((db, table) => {
-    if (SCHEDULES.test(table)) schedules += countOf(db, table)
+  eachTable((db, table, columns) => {
+    // OpenClaw declares jobs of its own, some time after it has started.
+    const own = columns.includes('declaration_key') ? 'declaration_key IS NULL' : '1'
+    if (SCHEDULES.test(table)) schedules += countOf(db, table, own)
   })
-  return { files: [...listFiles()].filter(([path]) => !RUNNING.test(path)), schedules }
+  return {
+    files: [...listFiles()].filter(([path]) => !RUNNING.test(path)),
+    schedules,
+    at: Date.now(),
+  }
 }
 
 function sessionIds() {
@@ -84,10 +94,22 @@ function remembers(table, columns, ids) {
 
 /** A folder that is new may hold something that must stay. */
 function strays(known) {
-  const paths = [...listFiles().keys()]
-  const kept = paths.filter((path) => RUNNING.test(path))
+  const files = listFiles()
+  const kept = [...files.keys()].filter((path) => RUNNING.test(path))
   const holdsKept = (path) => kept.some((other) => other.startsWith(`${path}/`))
-  return paths.filter((path) => !known.has(path) && !RUNNING.test(path) && !holdsKept(path))
+  const isNew = (path) =>
+    SCRATCH.test(path) ? known.get(path) !== files.get(path) : !known.has(path)
+  return [...files.keys()].filter((path) => isNew(path) && !RUNNING.test(path) && !holdsKept(path))
+}
+
+function mentions(path, ids, since) {
+  try {
+    const stats = fs.lstatSync(path)
+    const bytes = stats.isFile() && stats.ctimeMs >= since ? fs.readFileSync(path) : ''
+    return ids.some((id) => bytes.includes(id))
+  } catch {
+    return false
+  }
 }
 
 function wipe(known, ids) {
@@ -100,7 +122,7 @@ function wipe(known, ids) {
   }
   for (const path of strays(known)) attempt(() => fs.rmSync(path, { recursive: true, force: true }))
   for (const path of listFiles().keys()) {
-    if (RUNNING.test(path) && /\.(log|jsonl)$/.test(path)) attempt(() => fs.truncateSync(path))
+    if (RUNNING.test(path) && LOG.test(path)) attempt(() => fs.truncateSync(path))
   }
   eachTable((db, table, columns) => {
     attempt(() => db.exec(`DELETE FROM "${table}" WHERE ${remembers(table, columns, ids)}`))
@@ -116,8 +138,12 @@ function remains(before, known, ids) {
   const left = [
     ...strays(known).map((path) => `${path} is still there`),
     ...before.files
-      .filter(([path, stamp]) => stamps.get(path) !== stamp)
+      .filter(([path, stamp]) => !SCRATCH.test(path) && stamps.get(path) !== stamp)
       .map(([path]) => `${path} has changed`),
+    ...[...listFiles().keys()]
+      .filter((path) => !LOG.test(path) && !isDatabase(path.replace(/-(wal|shm)$/, '')))
+      .filter((path) => mentions(path, ids, before.at))
+      .map((path) => `${path} remembers a session`),
     ...(now.schedules === before.schedules ? [] : ['the scheduled jobs have changed']),
   ]
   eachTable((db, table, columns) => {

@@ -1,10 +1,9 @@
-/** How a program ended, with the last of what it said. */
-export function exitOf(subject: string, code: number, stderr: string, lines = 1): string {
-  const lastWords = stderr
-    .trim()
-    .split('\n')
-    .slice(-lines)
-    .join(' ')
-    .slice(-300 * lines)
-  return `${subject} exited with code ${code}${lastWords ? `: ${lastWords}` : '.'}`
+/** How a program ended. With `telling`, the first line that matches speaks for it, not its last. */
+export function exitOf(subject: string, code: number, stderr: string, telling?: RegExp): string {
+  const lines = stderr.trim().split('\n')
+  const words = (lines.find((line) => telling?.test(line)) ?? lines.at(-1))?.slice(-300)
+  return `${subject} exited with code ${code}${words ? `: ${words}` : '.'}`
 }
+
+/** Agent CLIs follow an error with their usage, or with a stack. */
+export const COMPLAINT = /^\s*\w*error\b|unknown option|does not recognize|invalid/i

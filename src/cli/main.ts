@@ -5,7 +5,9 @@ import { messageOf } from '../errors.ts'
 export async function main(argv: string[]): Promise<void> {
   const { version } = createRequire(import.meta.url)('vitest-trials/package.json')
   const program = new Command('trials')
-    .description('Reads the results of experiments. To run them: npx vitest --project bench')
+    .description(
+      'Checks this machine, and reads results. To run experiments: npx vitest --project bench',
+    )
     .version(version)
   program
     .command('export')
@@ -17,6 +19,14 @@ export async function main(argv: string[]): Promise<void> {
     .action(async ({ store }: { store?: string }) => {
       const { exportLatestRun } = await import('./export.ts')
       await exportLatestRun(process.cwd(), store, process.stdout)
+    })
+  program
+    .command('doctor')
+    .description('try the sandboxes, agents, interpreters and keys here, and give the fix for each')
+    .option('--json', 'print the findings as JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const { printDiagnosis } = await import('./doctor.ts')
+      process.exitCode = await printDiagnosis(process.cwd(), process.env, json ?? false)
     })
 
   try {

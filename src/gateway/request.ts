@@ -48,7 +48,7 @@ export interface Upstream {
 
 /** Checks an agent's request, and puts the real address and key in. Rejects with a `Refusal`. */
 export async function toUpstream(request: IncomingMessage, route: Route): Promise<Upstream> {
-  const { prefix, metered, free, keyHeader } = SERVICES[route.provider]
+  const { metered, free } = SERVICES[route.provider]
   const { method = 'GET', url: target = '' } = request
   const [, path = '', query] = /^([^?]*)\??(.*)$/s.exec(target) ?? []
   const wire = method === 'POST' ? metered.find(([form]) => form.test(path))?.[1] : undefined
@@ -56,18 +56,16 @@ export async function toUpstream(request: IncomingMessage, route: Route): Promis
     throw new Refusal(404, `The gateway does not offer ${method} ${path} for ${route.provider}.`)
   }
 
-  const url = new URL(route.endpoint.url + path.slice(prefix.length))
+  const { url, headers: credentials } = addressed(route, path)
   for (const [name, value] of new URLSearchParams(query)) {
-    if (PASSED_PARAMETERS.includes(name)) url.searchParams.set(name, value)
+    if (PASSED_PARAMETERS.includes(name) && !url.searchParams.has(name))
+      url.searchParams.set(name, value)
   }
-  for (const [name, value] of route.endpoint.query) url.searchParams.set(name, value)
-  const { authorization } = route.endpoint
   const passed = Object.entries(request.headers).filter(([name]) => PASSED_HEADERS.test(name))
   const headers = {
     ...Object.fromEntries(passed.map(([name, value]) => [name, String(value)])),
     ...(method === 'POST' && { 'content-type': 'application/json' }),
-    ...keyHeader(route.key),
-    ...(authorization && { authorization }),
+    ...credentials,
   }
 
   let body = method === 'POST' ? await readBody(request) : undefined
@@ -82,6 +80,15 @@ export async function toUpstream(request: IncomingMessage, route: Route): Promis
   }
   const model = /\/models\/([\w.-]+):/.exec(path)?.[1] ?? data?.model ?? route.name
   return { url, method, headers, body, model, wire, addedUsage }
+}
+
+/** The real address of one of the provider's paths, and the headers that carry the real key. */
+export function addressed({ provider, endpoint, key }: Route, path: string) {
+  const { prefix, keyHeader } = SERVICES[provider]
+  const { authorization, query } = endpoint
+  const url = new URL(endpoint.url + path.slice(prefix.length))
+  for (const [name, value] of query) url.searchParams.set(name, value)
+  return { url, headers: { ...keyHeader(key), ...(authorization && { authorization }) } }
 }
 
 async function readBody(request: IncomingMessage): Promise<Buffer> {

@@ -71,6 +71,9 @@ export const wires = {
     frame: data,
     ends: (event) => event.candidates[0].finishReason,
     usage: ({ input, output }) => ({ promptTokenCount: input, candidatesTokenCount: output }),
+    amend({ candidates: [last] }) {
+      if (last.finishReason === 'FUNCTION_CALL') last.finishReason = 'STOP'
+    },
     error(code, message) {
       const names = { 401: 'UNAUTHENTICATED', 404: 'NOT_FOUND', 429: 'RESOURCE_EXHAUSTED' }
       const status = names[code] ?? (code >= 500 ? 'INTERNAL' : 'INVALID_ARGUMENT')

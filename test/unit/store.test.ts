@@ -4,7 +4,9 @@ import { expect, onTestFinished, test } from 'vitest'
 import { fileEntry } from '../../src/files/tree.ts'
 import { getTree, putTree } from '../../src/store/blobs.ts'
 import { openSqlite } from '../../src/store/sqlite.ts'
+import { runTrial } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
+import { answerTask, SOLVE } from '../support/project.ts'
 
 async function open(file = join(folder(), 'trials.db')) {
   const store = await openSqlite(file)
@@ -44,4 +46,20 @@ test('refuses a damaged store, and leaves it as it is', async () => {
   const file = join(folder({ 'trials.db': damaged }), 'trials.db')
   await expect(openSqlite(file)).rejects.toThrow('move it aside')
   expect(readFileSync(file, 'utf8')).toBe(damaged)
+})
+
+test('brings a store of the first format up to date, with its trials', async () => {
+  const root = folder(answerTask())
+  const arm = { agent: { kind: 'command', run: SOLVE } }
+  const { id } = await runTrial(root, arm)
+  const { db, close } = await openSqlite(join(root, '.trials/trials.db'))
+  await db.schema.alterTable('attempts').dropColumn('conditions').execute()
+  await db.deleteFrom('format').where('version', '>', 1).execute()
+  await close()
+  expect(await runTrial(root, arm)).toMatchObject({
+    id,
+    reused: true,
+    testsPassed: true,
+    agentVersion: null,
+  })
 })

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
-import { exitOf } from '../exit.ts'
+import { COMPLAINT, exitOf } from '../exit.ts'
 import type { Cli, Launch } from './cli.ts'
 import { followEvents, type Log, Steps, textSchema } from './events.ts'
 
@@ -120,7 +120,7 @@ export class ClaudeReader {
       termination,
       detail,
     })
-    if (!result) return failed('agent_error', exitOf('Claude Code', code, stderr, 3))
+    if (!result) return failed('agent_error', exitOf('Claude Code', code, stderr, COMPLAINT))
     const said = (result.result || result.errors.join(' ') || result.subtype).slice(0, 1000)
     if (result.subtype === 'error_max_turns') return failed('max_iterations', said)
     if (result.subtype === 'error_max_budget_usd') return failed('max_cost', said)

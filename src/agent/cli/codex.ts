@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
-import { exitOf } from '../exit.ts'
+import { COMPLAINT, exitOf } from '../exit.ts'
 import type { Cli, Launch } from './cli.ts'
 import { followEvents, type Log, putFile, Steps } from './events.ts'
 
@@ -112,7 +112,7 @@ export class CodexReader {
     const unapproved = /immediately rejects approval requests/.test(stderr)
     const detail =
       this.#failure?.slice(0, 1000) ??
-      (this.#completed ? undefined : exitOf('Codex', code, stderr, 3)) ??
+      (this.#completed ? undefined : exitOf('Codex', code, stderr, COMPLAINT)) ??
       (unapproved ? 'Codex needed an approval, which nobody can give in a trial.' : undefined)
     if (detail === undefined) return { reply }
     return { reply, detail, termination: FULL.test(detail) ? 'max_tokens' : 'agent_error' }

@@ -3,7 +3,7 @@ import { parseJson } from '../../lines.ts'
 import type { Usage } from '../../model/model.ts'
 import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
-import { exitOf } from '../exit.ts'
+import { COMPLAINT, exitOf } from '../exit.ts'
 
 const tokens = z.number().nonnegative().catch(0)
 
@@ -86,7 +86,7 @@ export function readReply({
     const message = document?.error?.message ?? /^\w*Error: (.*)/m.exec(stderr)?.[1]
     const crashed = {
       termination: 'agent_error',
-      detail: exitOf('OpenClaw', code, stderr, 3),
+      detail: exitOf('OpenClaw', code, stderr, COMPLAINT),
     } as const
     const unreachable = /^Gateway not reachable/.test(message ?? '')
     return { ending: message ? endingOfError(message) : crashed, unreachable, runIds }

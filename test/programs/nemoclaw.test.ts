@@ -1,0 +1,145 @@
+import { expect, test } from 'vitest'
+import { runArms } from '../support/engine.ts'
+import { folder } from '../support/folders.ts'
+import { installedAgent, node24 } from '../support/installed.ts'
+import { standIn } from '../support/nemoclaw.ts'
+import { uniqueSleep } from '../support/processes.ts'
+import {
+  answerTask,
+  config,
+  eventually,
+  experiment,
+  field,
+  project,
+  SOLVE,
+} from '../support/project.ts'
+import { dummyKey, startProvider } from '../support/providers.ts'
+import {
+  BUNDLED,
+  CLIS,
+  projectWithTasks,
+  SOLVED,
+  SOLVING_STEPS,
+  solving,
+  steps,
+} from '../support/solving.ts'
+
+const { shell, model } = CLIS.openclaw
+const agent = { kind: 'openclaw', model }
+const usage = { input: 700, output: 30 }
+const plain = (reuse = false) => ({ sandbox: 'nemoclaw', nemoclaw: { model: 'ollama/m', reuse } })
+
+const withOpenclaw = (context) =>
+  standIn(context, { openclaw: installedAgent(context, 'openclaw'), node: node24(context) })
+
+test('runs the real OpenClaw, and reuses a sandbox that remembers nothing', async (context) => {
+  const note = 'zeb""ra'
+  const hide = `echo ${note} | tee MEMORY.md ~/note /tmp/note ~/.openclaw/note; setsid sleep 99 >/dev/null 2>&1 &`
+  const seek = `grep -rl ${note} ~ /tmp | grep -v /cache/; pgrep -x sleep -a | grep 99; echo searched`
+  const script = [
+    { calls: [shell(hide)] },
+    { text: 'Noted zebra.' },
+    { calls: [shell(seek)] },
+    { text: 'Done.' },
+  ]
+  await using provider = await startProvider('openai', [...script, ...solving('openclaw')])
+  const nemoclaw = withOpenclaw(context)
+  const more = { options: { nemoclaw: { reuse: true } }, env: { ...nemoclaw.env, ...provider.env } }
+  const { arms, json, progress } = await runArms(
+    projectWithTasks(),
+    { a: { task: BUNDLED, agent, n: 3 } },
+    more,
+  )
+
+  const [first, second, third] = arms.a.trials
+  expect(arms.a.sandbox).toBe('nemoclaw')
+  expect(progress.filter(({ doing }) => doing?.includes('not reusing'))).toEqual([])
+  expect(field(arms.a, 'sandboxReused')).toEqual([false, true, true])
+  expect(first.diff).toContain('+zebra')
+  expect(second.transcript.find(({ type }) => type === 'tool_result').output).toBe('searched')
+  expect(JSON.stringify(provider.requests[2].body)).not.toContain('zebra')
+  expect(third).toMatchObject({ ...SOLVED, agentVersion: '2026.9.6' })
+  expect(third.costUsd).toBeGreaterThan(0)
+  expect(steps(third)).toEqual(SOLVING_STEPS)
+  expect(json).not.toContain(dummyKey)
+  expect(nemoclaw.calls('onboard')).toHaveLength(1)
+  expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
+})
+
+test('tells a provider error from a timeout, and keeps the usage of both', async (context) => {
+  const work = { calls: [shell(SOLVE)], usage }
+  await using provider = await startProvider('openai', [
+    work,
+    { status: 403 },
+    work,
+    { hang: true },
+  ])
+  const nemoclaw = withOpenclaw(context)
+  const arm = { agent, limits: { timeMs: 45_000 } }
+  const { arms } = await runArms(
+    projectWithTasks(),
+    { a: arm },
+    { env: { ...nemoclaw.env, ...provider.env } },
+  )
+  expect(arms.a.trials[0]).toMatchObject({
+    termination: 'timeout',
+    testsPassed: true,
+    inputTokens: 1400,
+    toolCalls: 1,
+    spendIncomplete: true,
+    discarded: [{ termination: 'provider_error', inputTokens: 700 }],
+  })
+  expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
+})
+
+test('onboards anew where a wipe can not be proven', async (context) => {
+  const { env, calls } = standIn(context, { node: node24(context) })
+  const run = `ls ~/note; touch ~/note; [ $TRIAL_NUMBER != 2 ] || ln -sf "$(readlink ~/.bin/node)" ~/.bin/node`
+  const arm = { agent: { kind: 'command', run }, n: 3 }
+  const { arms, progress } = await runArms(
+    folder(answerTask()),
+    { a: arm },
+    { options: plain(true), env },
+  )
+  expect(field(arms.a, 'sandboxReused')).toEqual([false, true, false])
+  expect(field(arms.a, 'reply')).toEqual(['', '', ''])
+  expect(JSON.stringify(progress)).toContain('since /sandbox/.bin/node has changed')
+  expect(calls('onboard')).toHaveLength(2)
+})
+
+function benchIn(nemoclaw, run) {
+  const files = {
+    'vitest.config.ts': config(plain()),
+    'a.exp.ts': experiment(`trial('a', { task, n: 2, agent: command({ run: '${run}' }) })`),
+  }
+  return project(files, nemoclaw.env)
+}
+
+test('destroys its sandbox when Vitest is killed in a trial', async (context) => {
+  const sleep = uniqueSleep()
+  const nemoclaw = standIn(context)
+  const { child } = benchIn(nemoclaw, sleep.line).startBench()
+  await eventually(sleep.alive).toBe(1)
+  child.kill('SIGKILL')
+  await eventually(nemoclaw.sandboxes).toEqual([])
+  expect([sleep.alive(), nemoclaw.refusals()]).toEqual([0, []])
+})
+
+test('lets an onboarding finish when Vitest is killed, and the next run waits for that', async (context) => {
+  const nemoclaw = standIn(context, { onboardMs: 5000 })
+  const p = benchIn(nemoclaw, SOLVE)
+  const { child, done } = p.startBench()
+  await eventually(() => nemoclaw.calls('onboard')).toHaveLength(1)
+  child.kill('SIGKILL')
+  await done
+  nemoclaw.configure({ onboardMs: 0 })
+  expect((await p.run()).arms.a.rates.succeeded.count).toBe(2)
+  expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
+})
+
+test('lets two projects take turns', async (context) => {
+  const nemoclaw = standIn(context, { onboardMs: 1000 })
+  const runs = await Promise.all([benchIn(nemoclaw, SOLVE).run(), benchIn(nemoclaw, SOLVE).run()])
+  expect(runs.map(({ arms }) => arms.a.rates.succeeded.count)).toEqual([2, 2])
+  expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
+})

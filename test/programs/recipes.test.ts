@@ -1,0 +1,128 @@
+import { chmodSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { folder, repository, storeHolds, writeFiles } from '../support/folders.ts'
+import { commit, git } from '../support/git.ts'
+import { installedAgent, node24, testEngine } from '../support/installed.ts'
+import { standIn } from '../support/nemoclaw.ts'
+import { commandsIn, config, experiment, field, project, SOLVE } from '../support/project.ts'
+import { dummyKey, startProvider } from '../support/providers.ts'
+import { taskWithPackage } from '../support/registry.ts'
+import { CLIS } from '../support/solving.ts'
+
+/** A file of the recipes, by the path in its first line, with two trials an arm. */
+function fromDocs(path) {
+  const blocks = readFileSync(join(repository, 'docs/recipes.md'), 'utf8').split(/^```.*\n/m)
+  return {
+    [path]: blocks.find((block) => block.split('\n')[0].endsWith(path)).replace('n: 20', 'n: 2'),
+  }
+}
+
+const succeeded = (arms) => Object.values(arms).map(({ rates }) => rates.succeeded.count)
+const reused = (arms) => Object.values(arms).map((arm) => arm.reused)
+
+test('compares this branch’s CLAUDE.md with main’s, on a starter that needs npm ci', async (context) => {
+  const task = await taskWithPackage()
+  // The scripted model does the work only where the rules tell it how.
+  await using provider = await startProvider('anthropic', (body) => {
+    const asked = JSON.stringify(body.messages)
+    const works = asked.includes('Use the loud package.') && !asked.includes('tool_result')
+    return works ? { calls: [CLIS.claudeCode.shell(task.solve)] } : { text: 'Done.' }
+  })
+  const home = folder({ '.claude/CLAUDE.md': 'Rule of the host.' })
+  const recipe = { ...fromDocs('tasks/shout/task.yaml'), ...fromDocs('experiments/rules.exp.ts') }
+  const files = {
+    ...task.files,
+    ...recipe,
+    'CLAUDE.md': 'Rule of main.',
+    '.gitignore': 'node_modules',
+  }
+  const p = project(
+    { ...files, 'node_modules/.bin/.keep': '' },
+    { ...provider.env, ...task.env, HOME: home },
+  )
+  symlinkSync(installedAgent(context, 'claude'), join(p.root, 'node_modules/.bin/claude'))
+  commit(p.root)
+  git(p.root, 'switch', '--create', 'better-rules')
+  p.write({ 'CLAUDE.md': 'Use the loud package.' })
+
+  const { arms, stdout } = await p.run()
+  expect(succeeded(arms)).toEqual([0, 2])
+  expect(arms['this branch'].trials[0].diff).not.toContain('node_modules')
+  expect(stdout).toContain('rules · shout · local · claudeCode anthropic/claude-sonnet-4-6')
+  const rules = provider.requests.map(({ body }) =>
+    JSON.stringify(body)
+      .match(/Rule of \w+|Use the loud/g)
+      .join(),
+  )
+  expect(rules.sort()).toEqual([...Array(2).fill('Rule of main'), ...Array(4).fill('Use the loud')])
+
+  p.write({ 'CLAUDE.md': 'Use the loud package. Please.' })
+  expect(reused((await p.run()).arms)).toEqual([2, 0])
+  expect(task.downloads).toEqual(['loud'])
+})
+
+test('compares two builds of an agent that lives outside the project and needs a key', async () => {
+  const task = await taskWithPackage()
+  await using provider = await startProvider('anthropic', [
+    { text: 'Done.', usage: { input: 70, output: 7 } },
+  ])
+  const licence = 'dummy-licence-0123456789'
+  const base = folder()
+  function build(name, work) {
+    const path = `builds/${name}/bin/our-agent`
+    writeFiles(base, {
+      [path]: `#!/usr/bin/env node
+const { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY, OUR_AGENT_LICENCE } = process.env
+if (OUR_AGENT_LICENCE.length !== ${licence.length}) process.exit(1)
+console.log('licensed to', OUR_AGENT_LICENCE)
+const messages = [{ role: 'user', content: require('fs').readFileSync(0, 'utf8') }]
+fetch(ANTHROPIC_BASE_URL + '/v1/messages', {
+  method: 'POST',
+  headers: { 'x-api-key': ANTHROPIC_API_KEY },
+  body: JSON.stringify({ model: process.argv[3], messages, max_tokens: 9, stream: true }),
+}).then((reply) => reply.text()).then(() => require('child_process').execSync(${JSON.stringify(work)}))`,
+    })
+    chmodSync(join(base, path), 0o755)
+  }
+  build('old', 'true')
+  build('new', task.solve)
+  const root = join(base, 'project')
+  renameSync(project({ ...task.files, ...fromDocs('experiments/builds.exp.ts') }).root, root)
+  const p = commandsIn(root, { ...provider.env, ...task.env, OUR_AGENT_LICENCE: licence })
+
+  const { arms } = await p.run()
+  expect(succeeded(arms)).toEqual([0, 2])
+  expect(field(arms.new, 'inputTokens')).toEqual([70, 70])
+  expect(field(arms.new, 'reply')).toEqual(Array(2).fill('licensed to [redacted]\n'))
+  expect(provider.requests[0].headers['x-api-key']).toBe(dummyKey)
+  expect([await storeHolds(root, licence), await storeHolds(root, dummyKey)]).toEqual([
+    false,
+    false,
+  ])
+
+  build('old', 'true')
+  build('new', `${task.solve} # rebuilt`)
+  expect(reused((await p.run()).arms)).toEqual([2, 0])
+})
+
+test('moves an experiment from one sandbox to another by one word', async (context) => {
+  const { shell, model } = CLIS.openclaw
+  await using provider = await startProvider('openai', ({ messages }) =>
+    messages.some(({ role }) => role === 'tool') ? { text: 'Done.' } : { calls: [shell(SOLVE)] },
+  )
+  const [path, node] = [installedAgent(context, 'openclaw'), node24(context)]
+  const nemoclaw = standIn(context, { openclaw: path, node })
+  const files = {
+    'vitest.config.ts': config({ docker: testEngine(context) }),
+    'a.exp.ts': experiment(
+      `trial('a', { task, n: 1, agent: openclaw(${JSON.stringify({ model, path, node })}) })`,
+    ),
+  }
+  const p = project(files, { ...provider.env, ...nemoclaw.env })
+  for (const sandbox of ['local', 'docker', 'nemoclaw', 'host']) {
+    const { arms } = await p.run({ env: { TRIALS_SANDBOX: sandbox } })
+    expect(arms.a).toMatchObject({ sandbox, reused: 0, rates: { succeeded: { count: 1 } } })
+    expect(arms.a.trials[0]).toMatchObject({ inputTokens: 200, toolCalls: 1 })
+  }
+}, 600_000)
