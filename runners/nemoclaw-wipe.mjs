@@ -4,6 +4,7 @@
 import fs from 'node:fs'
 import { basename, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
+import { setTimeout } from 'node:timers/promises'
 
 const { HOME } = process.env
 const STATE = join(HOME, '.openclaw')
@@ -17,6 +18,7 @@ const KEPT = [
 const RUNNING = new RegExp(`^(${KEPT.join('|')})`)
 // A file here that has changed can simply go.
 const SCRATCH = new RegExp(`^(/tmp|${HOME}/\\.(cache|npm))/`)
+const WORKER = /^openclaw|\/node_modules\/openclaw\/|^cat \/tmp\/vitest-trials\//
 const LOG = /\.(log|jsonl)$/
 const MEMORY = /^(memory_(?!index_(state|meta)$)|chunks|files$|embedding_cache$|workspace_)/
 const SCHEDULES = /^(cron_jobs|standing_intents)$/
@@ -58,6 +60,37 @@ function eachTable(visit) {
 
 const countOf = (db, table, where = '1') =>
   db.prepare(`SELECT count(*) AS n FROM "${table}" WHERE ${where}`).get().n
+
+function listProcesses() {
+  return fs.readdirSync('/proc').flatMap((pid) => {
+    try {
+      const [, state, parent] = /.*\) (\S) (\d+)/s.exec(
+        fs.readFileSync(`/proc/${pid}/stat`, 'utf8'),
+      )
+      const line = fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim()
+      return /^\d+$/.test(pid) && state !== 'Z' ? [{ pid, parent, line }] : []
+    } catch {
+      return []
+    }
+  })
+}
+
+/** Those that came after onboarding, and are neither this command's nor the gateway's workers. */
+function strangers(known) {
+  const all = listProcesses()
+  const ours = new Set()
+  for (let pid = String(process.pid); pid; pid = all.find((one) => one.pid === pid)?.parent)
+    ours.add(pid)
+  return all.filter(({ pid, line }) => !known.includes(pid) && !ours.has(pid) && !WORKER.test(line))
+}
+
+/** NemoClaw's own scripts start processes too, but short ones. */
+async function survivors(known) {
+  const first = strangers(known).map(({ pid }) => pid)
+  if (first.length > 0) await setTimeout(3000)
+  const left = strangers(known).filter(({ pid }) => first.includes(pid))
+  return left.map(({ line }) => `"${line.slice(0, 80)}" is still running`)
+}
 
 function survey() {
   let schedules = 0
@@ -159,7 +192,8 @@ if (given) {
   const known = new Map(before.files)
   const ids = sessionIds()
   wipe(known, ids)
-  console.log(JSON.stringify(remains(before, known, ids).slice(0, 5)))
+  const left = [...(await survivors(before.pids)), ...remains(before, known, ids)]
+  console.log(JSON.stringify(left.slice(0, 5)))
 } else {
-  console.log(JSON.stringify(survey()))
+  console.log(JSON.stringify({ ...survey(), pids: listProcesses().map(({ pid }) => pid) }))
 }

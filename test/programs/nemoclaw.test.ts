@@ -92,9 +92,12 @@ test('tells a provider error from a timeout, and keeps the usage of both', async
   expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
 })
 
-test('onboards anew where a wipe can not be proven', async (context) => {
+test.for([
+  ['ln -sf "$(readlink ~/.bin/node)" ~/.bin/node', '/sandbox/.bin/node has changed'],
+  ['cd /; env -i setsid sleep 99 &', '"sleep 99" is still running'],
+])('onboards anew where a wipe can not be proven, after %s', async ([deed, reason], context) => {
   const { env, calls } = standIn(context, { node: node24(context) })
-  const run = `ls ~/note; touch ~/note; [ $TRIAL_NUMBER != 2 ] || ln -sf "$(readlink ~/.bin/node)" ~/.bin/node`
+  const run = `ls ~/note; touch ~/note; [ $TRIAL_NUMBER = 2 ] || exit 0; ${deed}`
   const arm = { agent: { kind: 'command', run }, n: 3 }
   const { arms, progress } = await runArms(
     folder(answerTask()),
@@ -103,7 +106,9 @@ test('onboards anew where a wipe can not be proven', async (context) => {
   )
   expect(field(arms.a, 'sandboxReused')).toEqual([false, true, false])
   expect(field(arms.a, 'reply')).toEqual(['', '', ''])
-  expect(JSON.stringify(progress)).toContain('since /sandbox/.bin/node has changed')
+  expect(progress.map(({ doing }) => doing)).toContain(
+    `not reusing the NemoClaw sandbox, since ${reason}`,
+  )
   expect(calls('onboard')).toHaveLength(2)
 })
 

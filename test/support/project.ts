@@ -20,8 +20,7 @@ export default defineConfig({ test: { projects: [${projects}
 
 /** An experiment file that holds `body` in an experiment named "study". */
 export const experiment = (body, name = 'study') => `import {
-  builtin, claudeCode, codex, command, custom, describe, expect, file, gate, gitFile, idle,
-  openclaw, reference, scripted, trial,
+  builtin, command, custom, describe, expect, gate, idle, openclaw, reference, scripted, trial,
 } from 'vitest-trials'
 const task = 'tasks/answer'
 describe('${name}', () => {
