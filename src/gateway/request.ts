@@ -10,9 +10,9 @@ import { chat, type Wire } from './wires.ts'
 const MAX_BODY_BYTES = 64 * 2 ** 20
 
 // Nothing that picks an account, such as OpenAI-Organization: with a wrong one, an agent could
-// provoke a 401 and have its trial discarded.
+// provoke a 401 and have its trial discarded. Nor what trims a reply, which could hide its usage.
 const PASSED_HEADERS =
-  /^(accept|user-agent|anthropic-(version|beta)|openai-beta|originator|(session|thread|conversation)[-_]id|x-(app|client-request-id|goog-api-client|(stainless|codex|claude-code)-.*|openai-subagent))$/
+  /^(accept|user-agent|anthropic-(version|beta)|openai-beta|originator|(session|thread|conversation)[-_]id|x-(app|client-request-id|goog-api-client|(stainless|codex|claude-code|openai-internal-codex)-(?!exclude).*|openai-subagent))$/
 const PASSED_PARAMETERS = ['beta', 'alt']
 
 const bodySchema = z.looseObject({

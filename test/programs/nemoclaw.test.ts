@@ -92,6 +92,22 @@ test('tells a provider error from a timeout, and keeps the usage of both', async
   expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
 })
 
+test('blames an agent that kills its gateway, and none that could not start', async (context) => {
+  await using provider = await startProvider('openai', [
+    { calls: [shell('pkill -9 -f ^openclaw-gateway')], usage },
+  ])
+  const env = { ...withOpenclaw(context).env, ...provider.env }
+  const arms = { killer: { agent }, mistyped: { agent: { ...agent, args: ['--no-such-flag'] } } }
+  const { killer, mistyped } = (await runArms(projectWithTasks(), arms, { env })).arms
+  expect(killer.trials[0]).toMatchObject({
+    termination: 'agent_error',
+    attempts: 1,
+    inputTokens: 700,
+  })
+  expect(mistyped).toMatchObject({ counted: 0, errors: { sandbox_error: 1 } })
+  expect(mistyped.trials[0].detail).toMatch(/began no turn.*--no-such-flag/)
+})
+
 test.for([
   ['ln -sf "$(readlink ~/.bin/node)" ~/.bin/node', '/sandbox/.bin/node has changed'],
   ['cd /; env -i setsid sleep 99 &', '"sleep 99" is still running'],

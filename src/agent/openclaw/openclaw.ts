@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { StartError } from '../../errors.ts'
 import { packageFile } from '../../files/package.ts'
 import { Lines, parseJson } from '../../lines.ts'
 import type { Usage } from '../../model/model.ts'
@@ -9,7 +10,7 @@ import type { AgentResult, OpenAgent, TrialContext } from '../agent.ts'
 import type { Cli, Launch } from '../cli/cli.ts'
 import { putFile, Steps } from '../cli/events.ts'
 import { configFor } from './config.ts'
-import { endingOfError, type Reply, readReply } from './reply.ts'
+import { endingOfError, loggedRuns, type Reply, readReply } from './reply.ts'
 import { Transcript } from './transcript.ts'
 
 const REPLY_BYTES = 32 * 2 ** 20
@@ -54,15 +55,14 @@ function turn(launch: Launch): OpenAgent {
       const run = `cat > ${file} && exec ${words.map(quote).join(' ')} --message-file ${file}`
       const exit = await sandbox.exec({ run, env, stdin: prompt, maxBytes: REPLY_BYTES }, signal)
       reply = readReply(exit)
-      if (reply.unreachable) throw new SandboxError(String(reply.ending.detail))
+      if (!access && !exit.aborted) await confirmStart(launch, reply, signal)
       return reply.ending
     },
 
     async conclude(ending, context) {
       const transcript = await readTranscript(launch, context)
       const log = (await sandbox.logs?.()) ?? ''
-      const { runIds: logged } = readReply({ code: 0, stdout: '', stderr: log })
-      const runs = new Set([...(reply?.runIds ?? []), ...logged, ...transcript.runIds])
+      const runs = new Set([...(reply?.runIds ?? []), ...loggedRuns(log), ...transcript.runIds])
       context.report({ invocations: runs.size || null, ...spendOf(launch, transcript, reply) })
       if (ending.termination && log.trim()) {
         context.record({ type: 'note', text: `The sandbox's log:\n${log.slice(-LOG_LENGTH)}` })
@@ -75,22 +75,33 @@ function turn(launch: Launch): OpenAgent {
   }
 }
 
-async function readTranscript({ sandbox, argv, env }: Launch, context: TrialContext) {
+/** Where no turn began, nothing of the agent was measured. After that, a crash is its own. */
+async function confirmStart(launch: Launch, reply: Reply, signal: AbortSignal): Promise<void> {
+  const { ending, runIds, usage, unreachable } = reply
+  if (ending.termination !== 'agent_error' || runIds.length > 0 || usage) return
+  const { code, stdout } = await printEvents(launch, signal)
+  if (code !== 0 || stdout) return
+  if (unreachable) throw new SandboxError(String(ending.detail))
+  throw new StartError(`OpenClaw began no turn. Check its args. ${ending.detail}`)
+}
+
+function printEvents(
+  { sandbox, argv, env }: Launch,
+  signal: AbortSignal,
+  onStdout?: (chunk: Buffer) => void,
+) {
+  // The Node that runs OpenClaw can read its database.
+  const node = argv.length > 1 ? quote(String(argv[0])) : 'node'
+  const run = `cd / && ${node} --no-warnings --input-type=module`
+  const stdin = packageFile('runners/openclaw-transcript.mjs')
+  return sandbox.exec({ run, stdin, env, onStdout, maxBytes: 2000 }, signal)
+}
+
+async function readTranscript(launch: Launch, context: TrialContext) {
   const steps = new Steps(context)
   const transcript = new Transcript(steps)
   const lines = new Lines((line) => transcript.see(parseJson(line)))
-  // The Node that runs OpenClaw can read its database.
-  const node = argv.length > 1 ? quote(String(argv[0])) : 'node'
-  const { code, stderr } = await sandbox.exec(
-    {
-      run: `cd / && ${node} --no-warnings --input-type=module`,
-      stdin: packageFile('runners/openclaw-transcript.mjs'),
-      env,
-      onStdout: (chunk) => lines.add(chunk),
-      maxBytes: 2000,
-    },
-    context.signal,
-  )
+  const { code, stderr } = await printEvents(launch, context.signal, (chunk) => lines.add(chunk))
   if (code !== 0) steps.say('note', `OpenClaw's transcript could not be read: ${stderr}`)
   else if (transcript.calls.length > 0) steps.begin()
   return transcript

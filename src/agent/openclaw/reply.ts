@@ -48,7 +48,7 @@ const documentSchema = z.object({
 /** What one `openclaw agent --json` said, through its gateway or with `--local`. */
 export interface Reply {
   ending: AgentResult
-  /** It could not reach its own gateway, so no turn began. */
+  /** It could not reach its own gateway, or lost it. */
   unreachable: boolean
   /** The turns that its output and its log name. */
   runIds: string[]
@@ -71,6 +71,11 @@ export function endingOfError(message: string): AgentResult {
   return { termination: 'provider_error', detail, retryAfterMs }
 }
 
+/** A run gets this line if it ends well, however many model calls it made. */
+export function loggedRuns(log: string): string[] {
+  return [...log.matchAll(/\[agent\] run ([\w-]+) ended/g)].flatMap(([, id]) => id ?? [])
+}
+
 /** A timeout has exited 0, and an abandoned turn has had the status "ok", so neither is trusted. */
 export function readReply({
   code,
@@ -80,8 +85,7 @@ export function readReply({
   const json = parseJson(stdout.slice(Math.max(0, stdout.search(/^\{/m))))
   const document = documentSchema.safeParse(json).data
   const turn = turnSchema.safeParse(document?.result ?? json).data
-  const logged = [...stderr.matchAll(/\[agent\] run ([\w-]+) ended/g)].map(([, id]) => id)
-  const runIds = [document?.runId, ...logged].flatMap((id) => id ?? [])
+  const runIds = [document?.runId ?? [], loggedRuns(stderr)].flat()
   if (!turn) {
     const message = document?.error?.message ?? /^\w*Error: (.*)/m.exec(stderr)?.[1]
     const crashed = {
