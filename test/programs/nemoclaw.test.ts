@@ -66,16 +66,18 @@ test('runs the real OpenClaw, and reuses a sandbox that remembers nothing', asyn
   expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
 })
 
-test('tells a provider error from a timeout, and keeps the usage of both', async (context) => {
+test('tells a timeout spent on a failing provider from a slow model’s, and keeps the usage of both', async (context) => {
   const work = { calls: [shell(SOLVE)], usage }
-  await using provider = await startProvider('openai', [
-    work,
-    { status: 403 },
-    work,
-    { hang: true },
-  ])
+  // Each attempt works once. Then the provider fails the first, and the model is slow for the second.
+  let attempts = 0
+  await using provider = await startProvider('openai', ({ messages }) => {
+    if (messages.some(({ role }) => role === 'tool'))
+      return attempts === 1 ? { status: 500 } : { hang: true }
+    attempts++
+    return work
+  })
   const nemoclaw = withOpenclaw(context)
-  const arm = { agent, limits: { timeMs: 45_000 } }
+  const arm = { agent, limits: { timeMs: 40_000 } }
   const { arms } = await runArms(
     projectWithTasks(),
     { a: arm },

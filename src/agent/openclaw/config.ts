@@ -3,7 +3,7 @@ import { usesResponses } from '../../model/providers/openai-api.ts'
 import type { Launch } from '../cli/cli.ts'
 
 /** An `openclaw.json` whose only model is the one behind our gateway. */
-export function configFor({ model, sandbox }: Launch, { url, key }: Access): string {
+export function configFor({ model, sandbox, sandboxes }: Launch, { url, key }: Access): string {
   const { provider, name, official } = model
   const [api, path] = {
     anthropic: ['anthropic-messages', ''],
@@ -13,11 +13,13 @@ export function configFor({ model, sandbox }: Launch, { url, key }: Access): str
   }[provider]
   // At Anthropic's own address, which it can't see from here, OpenClaw would ask for this itself.
   const params = provider === 'anthropic' && official ? { cacheRetention: 'short' } : {}
+  // Older versions fetch no catalog, and refuse a setting that they don't know.
+  const fetchesCatalog = !/^2026\.[1-8]\./.test(sandboxes.program?.version ?? '')
   const primary = `trials/${name}`
   return JSON.stringify({
     models: {
       mode: 'replace',
-      catalogRefresh: { enabled: false },
+      ...(fetchesCatalog && { catalogRefresh: { enabled: false } }),
       providers: {
         trials: { baseUrl: url + path, apiKey: key, api, models: [{ id: name, name }] },
       },

@@ -6,11 +6,12 @@ import type { Usage } from '../../model/model.ts'
 import type { Spend } from '../../record.ts'
 import { SandboxError } from '../../sandbox/sandbox.ts'
 import { quote } from '../../shell.ts'
-import type { AgentResult, OpenAgent, TrialContext } from '../agent.ts'
+import type { OpenAgent, TrialContext } from '../agent.ts'
 import type { Cli, Launch } from '../cli/cli.ts'
 import { putFile, Steps } from '../cli/events.ts'
+import { withBlame } from './blame.ts'
 import { configFor } from './config.ts'
-import { endingOfError, loggedRuns, type Reply, readReply } from './reply.ts'
+import { loggedRuns, type Reply, readReply } from './reply.ts'
 import { Transcript } from './transcript.ts'
 
 const REPLY_BYTES = 32 * 2 ** 20
@@ -68,7 +69,7 @@ function turn(launch: Launch): OpenAgent {
         context.record({ type: 'note', text: `The sandbox's log:\n${log.slice(-LOG_LENGTH)}` })
       }
       return {
-        ...(access ? ending : withBlame(ending, transcript)),
+        ...(access ? ending : withBlame(ending, transcript, log)),
         reply: ending.reply ?? transcript.lastText,
       }
     },
@@ -124,10 +125,4 @@ function spendOf({ price }: Launch, { calls }: Transcript, reply?: Reply): Parti
     iterations: Math.max(reply?.iterations ?? 0, calls.length) || null,
     spendIncomplete: !reply?.usage || reply.ending.termination === 'timeout',
   }
-}
-
-/** OpenClaw retries a failing provider for minutes, which would pass for a slow agent. */
-function withBlame(ending: AgentResult, { failure }: Transcript): AgentResult {
-  const cause = ending.termination === 'timeout' && failure ? endingOfError(failure) : undefined
-  return cause?.termination === 'provider_error' ? cause : ending
 }

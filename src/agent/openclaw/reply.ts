@@ -87,7 +87,7 @@ export function readReply({
   const turn = turnSchema.safeParse(document?.result ?? json).data
   const runIds = [document?.runId ?? [], loggedRuns(stderr)].flat()
   if (!turn) {
-    const message = document?.error?.message ?? /^\w*Error: (.*)/m.exec(stderr)?.[1]
+    const message = document?.error?.message ?? /^(?:\w*Error: )+(.*)/m.exec(stderr)?.[1]
     const crashed = {
       termination: 'agent_error',
       detail: exitOf('OpenClaw', code, stderr, COMPLAINT),

@@ -15,6 +15,7 @@ const blockSchema = z.union([
 
 const eventSchema = z.object({
   type: z.literal('message'),
+  timestamp: z.string().catch(''),
   message: z.union([
     z.object({
       role: z.literal('assistant'),
@@ -42,6 +43,8 @@ export class Transcript {
   readonly runIds = new Set<string>()
   /** The error of the last model call, if it failed. */
   failure: string | undefined
+  /** When a model call was last answered, by the sandbox's clock. */
+  answeredAt = 0
   lastText: string | null = null
   readonly #steps: Steps
 
@@ -50,7 +53,7 @@ export class Transcript {
   }
 
   see(data: unknown): void {
-    const message = eventSchema.safeParse(data).data?.message
+    const { message, timestamp = '' } = eventSchema.safeParse(data).data ?? {}
     if (message?.role === 'toolResult') {
       // A command that exits non-zero is no error to OpenClaw.
       const failed = message.isError || Boolean(message.details?.exitCode)
@@ -61,6 +64,7 @@ export class Transcript {
     const { usage, stopReason, errorMessage, __openclaw } = message
     if (__openclaw?.runId) this.runIds.add(__openclaw.runId)
     if (usage && usage.inputTokens + usage.outputTokens > 0) this.calls.push(usage)
+    if (!errorMessage && stopReason !== 'aborted') this.answeredAt = Date.parse(timestamp) || 0
     if (stopReason !== 'aborted') this.failure = stopReason === 'error' ? errorMessage : undefined
     this.#steps.say('note', errorMessage)
     for (const { data: block } of message.content.map((one) => blockSchema.safeParse(one))) {

@@ -5,6 +5,7 @@ import { ClaudeReader } from '../../../src/agent/cli/claude.ts'
 import { CodexReader } from '../../../src/agent/cli/codex.ts'
 import { Steps } from '../../../src/agent/cli/events.ts'
 import { FixCycles } from '../../../src/agent/cycles.ts'
+import { withBlame } from '../../../src/agent/openclaw/blame.ts'
 import { readReply } from '../../../src/agent/openclaw/reply.ts'
 import { Transcript } from '../../../src/agent/openclaw/transcript.ts'
 import { repository } from '../../support/folders.ts'
@@ -80,6 +81,20 @@ test('tells that OpenClaw’s gateway is down, and counts one run for three mode
   expect(read('9.6-gateway-down.stdout.json').unreachable).toBe(true)
   const local = read('9.6-local-ok.stdout.json', captured('openclaw/9.6-local-ok.stderr.txt'))
   expect([local.runIds.length, local.iterations]).toEqual([1, 3])
+})
+
+test('reads a status that an older OpenClaw passes on bare', () => {
+  const stderr = 'GatewayClientRequestError: FailoverError: 403 Forbidden'
+  expect(readReply({ code: 1, stdout: '', stderr }).ending.termination).toBe('provider_error')
+})
+
+test.for([
+  ['2026-01-01T00:00:04Z', 'provider_error'],
+  ['2026-01-01T00:00:06Z', 'timeout'],
+])('takes a timeout after a retry and an answer at %s for a %s', ([answer, termination]) => {
+  const log = `2026-01-01T00:00:05.000+00:00 [agent/embedded] transient same-model retry 1/8 for a/b reason=rate_limit: delayMs=9`
+  const ending = withBlame({ termination: 'timeout' }, { answeredAt: Date.parse(answer) }, log)
+  expect(ending.termination).toBe(termination)
 })
 
 test('takes no words of the model for a provider’s failure', () => {
