@@ -7,6 +7,7 @@ import { DatabaseSync } from 'node:sqlite'
 import { setTimeout } from 'node:timers/promises'
 
 const { HOME } = process.env
+if (HOME !== '/sandbox') throw new Error('This deletes files, and runs only in a NemoClaw sandbox.')
 const STATE = join(HOME, '.openclaw')
 // What OpenClaw, NemoClaw and our own commands need in order to go on.
 const KEPT = [

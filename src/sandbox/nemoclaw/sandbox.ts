@@ -1,5 +1,6 @@
 import { PassThrough, Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
+import { setTimeout } from 'node:timers/promises'
 import { createGzip } from 'node:zlib'
 import { Intake } from '../../files/intake.ts'
 import { packTree, unpackTree } from '../../files/tar.ts'
@@ -14,10 +15,11 @@ import {
   type SandboxContents,
   SandboxError,
 } from '../sandbox.ts'
-import type { Remote } from './remote.ts'
+import type { Remote, ScriptEnd, ScriptOptions } from './remote.ts'
 import { CLEAR, OURS, PACK, RUN, STOP, SWEEP, UNPACK, WORKSPACE } from './scripts.ts'
 
 const LOG_LINES = 200
+const PATIENCE_MS = [1000, 5000, 15_000]
 
 export interface Lease {
   remote: Remote
@@ -120,9 +122,7 @@ export class NemoclawSandbox implements Sandbox {
   }
 
   async copyOut(intake = new Intake()): Promise<Tree> {
-    const { remote, processes } = this.#lease
     this.#end.abort()
-    await remote.run(SWEEP, [processes])
     const archive = new PassThrough()
     const stop = new AbortController()
     const unpacked = unpackTree(archive, intake).catch((error: Error) => {
@@ -130,16 +130,12 @@ export class NemoclawSandbox implements Sandbox {
       return error
     })
     const onStdout = (chunk: Buffer) => void (archive.destroyed || archive.write(chunk))
-    const { began, code, said } = await remote.run(PACK, intake.skip, {
-      onStdout,
-      signal: stop.signal,
-    })
+    const { code, said } = await this.#pack(intake.skip, { onStdout, signal: stop.signal })
     archive.end()
     const tree = await unpacked
     if (tree instanceof TreeError) throw tree
     // To tar, 1 means only that a file changed as it was read.
     if (tree instanceof Error || code === undefined || code > 1) {
-      if (!began) throw new SandboxError(`NemoClaw could not hand over the workspace: ${said}`)
       throw new TreeError(`it can't be read (${said.slice(-200)})`)
     }
     this.#copied = true
@@ -150,5 +146,17 @@ export class NemoclawSandbox implements Sandbox {
     this.#end.abort()
     this.#closed ??= this.#lease.giveBack(this.#copied && !this.#troubled)
     return this.#closed
+  }
+
+  /** The trial is paid for, so a passing fault of NemoClaw's must not lose it. */
+  async #pack(skip: string[], options: ScriptOptions, failures = 0): Promise<ScriptEnd> {
+    const { remote, processes } = this.#lease
+    const swept = await remote.run(SWEEP, [processes])
+    const end =
+      swept.code === 0 ? await remote.run(PACK, skip, options) : { ...swept, began: false }
+    const waitMs = PATIENCE_MS[failures]
+    if (end.began || waitMs === undefined) return end
+    await setTimeout(waitMs)
+    return this.#pack(skip, options, failures + 1)
   }
 }

@@ -55,6 +55,17 @@ test('counts a failed onboarding against no agent, and keeps the key out of it',
   expect(nemoclaw.sandboxes()).toEqual([])
 })
 
+test('keeps a trial when NemoClaw fails once as its work is fetched', async (context) => {
+  // That file makes the stand-in's next call fail.
+  const arm = { agent: { kind: 'command', run: `${SOLVE}; touch /tmp/hiccup` } }
+  const { arms } = await run(standIn(context), arm)
+  expect(arms.a.trials[0]).toMatchObject({
+    termination: 'completed',
+    testsPassed: true,
+    attempts: 1,
+  })
+})
+
 test('keeps a trial whose sandbox would not go, and removes that in the next run', async (context) => {
   const nemoclaw = standIn(context, { failDestroying: true })
   expect((await run(nemoclaw)).arms.a.counted).toBe(1)
