@@ -5,6 +5,7 @@ import { findProgram } from '../files/paths.ts'
 import type { Backend, BackendContext } from '../sandbox/backend.ts'
 import { findEngine } from '../sandbox/docker/engine.ts'
 import { checkNemoclaw } from '../sandbox/nemoclaw/program.ts'
+import { probe } from '../sandbox/probe.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
 import { type Finding, finding } from './finding.ts'
 import { checkKeys } from './keys.ts'
@@ -94,9 +95,6 @@ async function checkInterpreters(backend: Backend | undefined, env: NodeJS.Proce
 }
 
 async function versionOf(provider: SandboxProvider, run: string): Promise<string | undefined> {
-  const sandbox = await provider.create({ workspace: new Map() })
-  const exit = await sandbox
-    .exec({ run }, AbortSignal.timeout(60_000))
-    .finally(() => sandbox.close())
+  const exit = await probe(provider, run, AbortSignal.timeout(60_000))
   return exit.code === 0 ? /\d+\.\d+\S*/.exec(exit.stdout)?.[0] : undefined
 }

@@ -3,7 +3,7 @@ import { messageOf } from '../errors.ts'
 import { addressed } from '../gateway/request.ts'
 import { parseJson } from '../lines.ts'
 import { BrokenConnection, Rejection } from '../model/failure.ts'
-import { faultOfKey, type ProviderId, type Route, routeOf, secretsOf } from '../model/route.ts'
+import { type ProviderId, type Route, routeWithKey, secretsOf } from '../model/route.ts'
 import { Redactor } from '../redact.ts'
 import type { Finding } from './finding.ts'
 
@@ -20,7 +20,7 @@ const LISTS: Record<ProviderId, string> = {
 export function checkKeys(env: NodeJS.ProcessEnv): Promise<Finding[]> {
   const check = async (name: ProviderId): Promise<Finding> => {
     try {
-      const route = routeOf({ model: `${name}/any` }, env)
+      const route = routeWithKey({ model: `${name}/any` }, env)
       const { status, detail } = await ask(route)
       return { name, status, detail: new Redactor(secretsOf(route)).text(detail) }
     } catch (error) {
@@ -32,8 +32,6 @@ export function checkKeys(env: NodeJS.ProcessEnv): Promise<Finding[]> {
 
 async function ask(route: Route): Promise<Omit<Finding, 'name'>> {
   const { provider, keyVariable, endpoint } = route
-  const fault = faultOfKey(route)
-  if (fault) return { status: 'unusable', detail: fault }
   const { url, headers } = addressed(route, LISTS[provider])
   let status: number
   let body: unknown

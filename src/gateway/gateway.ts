@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import type { OpenAgent, Place, TrialContext } from '../agent/agent.ts'
-import { SetupError, StartError } from '../errors.ts'
+import { StartError } from '../errors.ts'
 import { connect } from '../model/connect.ts'
 import type { Price } from '../model/model.ts'
 import { pricer } from '../model/price.ts'
-import { faultOfKey, routeOf } from '../model/route.ts'
+import { routeWithKey } from '../model/route.ts'
 import { openRelay } from './relay.ts'
 import { GatewayServer, type ServedModel } from './server.ts'
 import { SERVICES } from './services.ts'
@@ -33,10 +33,8 @@ export async function gatewayModel(
   settings: { model: string; baseUrl?: string; price?: Price },
   env: NodeJS.ProcessEnv,
 ): Promise<GatewayModel> {
-  const route = routeOf(settings, env)
+  const route = routeWithKey(settings, env)
   const { provider, name, endpoint } = route
-  const fault = faultOfKey(route)
-  if (fault) throw new SetupError(fault)
   // Gemini's SDK is optional, and the gateway does without it.
   if (provider !== 'gemini') await (await connect(settings, env)).check({ tools: false })
   const priceOf = (model: string) => pricer(`${provider}/${model}`, settings.price)

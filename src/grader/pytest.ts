@@ -1,5 +1,6 @@
 import { SetupError } from '../errors.ts'
 import { overlay, treeOf } from '../files/tree.ts'
+import { probe } from '../sandbox/probe.ts'
 import type { Grader } from './grader.ts'
 import { runnerFiles, runRunner } from './runner.ts'
 
@@ -13,9 +14,8 @@ export function pytestGrader(): Grader {
           'its hidden tests need Python, and there is no python3 on PATH. Install Python 3, then run: python3 -m pip install pytest',
         )
       }
-      const sandbox = await sandboxes.create({ workspace: new Map() })
       const run = `python3 -c 'import importlib.util as u; exit(not u.find_spec("pytest"))'`
-      const exit = await sandbox.exec({ run }).finally(() => sandbox.close())
+      const exit = await probe(sandboxes, run)
       if (exit.code !== 0) {
         throw new SetupError(
           `its hidden tests need pytest, which ${sandboxes.python} lacks. Install it with: python3 -m pip install pytest`,

@@ -15,7 +15,7 @@ interface Provider {
 
 export type ProviderId = 'anthropic' | 'openai' | 'ollama' | 'gemini'
 
-export const PROVIDERS: Record<ProviderId, Provider> = {
+const PROVIDERS: Record<ProviderId, Provider> = {
   anthropic: {
     url: 'https://api.anthropic.com',
     urlVariable: 'ANTHROPIC_BASE_URL',
@@ -74,6 +74,14 @@ export function routeOf(
   const keyVariable = keyVariables.find((variable) => env[variable]?.trim()) ?? keyVariables[0]
   const key = (keyVariable && env[keyVariable]?.trim()) ?? ''
   return { provider, name, endpoint, official: endpoint.url === url, key, keyVariable }
+}
+
+/** As `routeOf`, and refuses a key that is missing or malformed. */
+export function routeWithKey(...given: Parameters<typeof routeOf>): Route {
+  const route = routeOf(...given)
+  const fault = faultOfKey(route)
+  if (fault) throw new SetupError(fault)
+  return route
 }
 
 /** What must stay out of all that an agent is sent or leaves behind. */

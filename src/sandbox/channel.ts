@@ -1,7 +1,7 @@
 import { Readable, type Writable } from 'node:stream'
 import { quote } from '../shell.ts'
 import { Marks, newMark } from './marks.ts'
-import { BoundedOutput } from './output.ts'
+import { outputOf } from './output.ts'
 import { type Exit, type LiveCommand, SandboxError } from './sandbox.ts'
 
 const PATIENCE_MS = 5000
@@ -43,11 +43,10 @@ export function execOver(
   command: LiveCommand,
   signal?: AbortSignal,
 ): Promise<Exit> {
-  const { stdin = '', onStdout } = command
+  const { stdin = '' } = command
   const live = stdin instanceof Readable
   const mark = newMark()
-  const stdout = new BoundedOutput(command.maxBytes)
-  const stderr = new BoundedOutput(command.maxBytes)
+  const output = outputOf(command)
   const channel = sandbox.open()
   let group: string | undefined
   let code: number | undefined
@@ -63,13 +62,10 @@ export function execOver(
       settled = true
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
-      if (!group && !signal?.aborted) {
-        const said = `${stderr.text()}${stdout.text()}`.trim() || `exit code ${exitCode}`
-        reject(new SandboxError(`A command could not be started: ${said}`))
-        return
-      }
-      const truncated = stdout.truncated || stderr.truncated
-      resolve({ code: exitCode, stdout: stdout.text(), stderr: stderr.text(), truncated, aborted })
+      const exit = output.exit(exitCode, aborted)
+      const said = () => `${exit.stderr}${exit.stdout}`.trim() || `exit code ${exitCode}`
+      if (group || signal?.aborted) resolve(exit)
+      else reject(new SandboxError(`A command could not be started: ${said()}`))
     }
     function abort(): void {
       if (!signal?.aborted || code !== undefined) return
@@ -77,18 +73,14 @@ export function execOver(
       if (group) sandbox.kill(group)
       timer ??= setTimeout(() => settle(137), PATIENCE_MS)
     }
-    const take = (chunk: Buffer) => {
-      if (settled) return
-      stdout.add(chunk)
-      onStdout?.(chunk)
-    }
+    const take = (chunk: Buffer) => settled || output.onStdout(chunk)
     const out = new Marks(mark, take, () => {
       drained = true
       if (code !== undefined) settle(code)
     })
     const err = new Marks(
       mark,
-      (chunk) => settled || stderr.add(chunk),
+      (chunk) => settled || output.onStderr(chunk),
       (value) => {
         if (group === undefined) {
           group = value

@@ -11,7 +11,7 @@ import type { Intake } from '../files/intake.ts'
 import type { Tree } from '../files/tree.ts'
 import { quote } from '../shell.ts'
 import { isAlive } from './child.ts'
-import { BoundedOutput } from './output.ts'
+import { type CommandOutput, outputOf } from './output.ts'
 import { type Exit, type LiveCommand, type Sandbox, SandboxError } from './sandbox.ts'
 import { removeFolder } from './scratch.ts'
 import { openInput, openPipe } from './stdio.ts'
@@ -74,8 +74,7 @@ export class KeptSandbox implements Sandbox {
     if (this.#ended || !isAlive(this.#options.keeper)) {
       throw new SandboxError('The sandbox has ended.', this.#used)
     }
-    const stdout = new BoundedOutput(command.maxBytes)
-    const stderr = new BoundedOutput(command.maxBytes)
+    const output = outputOf(command)
     let group = ''
     let aborted = false
     let child: ChildProcess | undefined
@@ -86,7 +85,7 @@ export class KeptSandbox implements Sandbox {
       child.kill('SIGCONT')
     }
     try {
-      child = this.#spawn(command, stdout, stderr)
+      child = this.#spawn(command, output)
       child.stdio[3]?.once('data', (pid: Buffer) => {
         group = pid.toString().trim()
         this.#used = true
@@ -104,16 +103,10 @@ export class KeptSandbox implements Sandbox {
     // them by now, and two turns of the event loop read it.
     await setImmediate()
     await setImmediate()
-    if (!group && !signal?.aborted) {
-      throw new SandboxError(`A command could not be started: ${stderr.text().trim()}`, this.#used)
-    }
-    return {
-      code: child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL'],
-      stdout: stdout.text(),
-      stderr: stderr.text(),
-      truncated: stdout.truncated || stderr.truncated,
-      aborted,
-    }
+    const code = child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL']
+    const exit = output.exit(code, aborted)
+    if (group || signal?.aborted) return exit
+    throw new SandboxError(`A command could not be started: ${exit.stderr.trim()}`, this.#used)
   }
 
   async copyOut(intake?: Intake): Promise<Tree> {
@@ -126,7 +119,7 @@ export class KeptSandbox implements Sandbox {
     removeFolder(this.#options.scratch)
   }
 
-  #spawn(command: LiveCommand, stdout: BoundedOutput, stderr: BoundedOutput): ChildProcess {
+  #spawn(command: LiveCommand, output: CommandOutput): ChildProcess {
     const [program, ...args] = this.#options.shell
     // The line comes through a descriptor, since an argument can't pass 128 KiB.
     const line = '"$(command -p cat <&4 || echo exit 126)"'
@@ -144,8 +137,8 @@ export class KeptSandbox implements Sandbox {
         detached: true,
         stdio: [
           stdin instanceof Readable ? 'pipe' : lend(openInput(stdin)),
-          lend(this.#pipeInto(stdout, command.onStdout)),
-          lend(this.#pipeInto(stderr)),
+          lend(this.#pipeInto(output.onStdout)),
+          lend(this.#pipeInto(output.onStderr)),
           'pipe',
           lend(openInput(command.run)),
         ],
@@ -158,11 +151,10 @@ export class KeptSandbox implements Sandbox {
     }
   }
 
-  #pipeInto(output: BoundedOutput, follow?: (chunk: Buffer) => void): number {
+  #pipeInto(take: (chunk: Buffer) => void): number {
     const { fd, reader } = openPipe()
     this.#readers.add(reader)
-    reader.on('data', (chunk: Buffer) => output.add(chunk))
-    if (follow) reader.on('data', follow)
+    reader.on('data', take)
     reader.on('error', () => {}).on('close', () => this.#readers.delete(reader))
     return fd
   }

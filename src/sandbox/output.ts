@@ -1,3 +1,5 @@
+import type { Exit, LiveCommand } from './sandbox.ts'
+
 /** Keeps the start and the end of a stream of any length, in bounded memory. */
 export class BoundedOutput {
   readonly #half: number
@@ -34,3 +36,24 @@ export class BoundedOutput {
     return `${Buffer.concat(this.#head)}\n[${cut} bytes left out]\n${tail}`
   }
 }
+
+/** Gathers what a command prints, for its follower and for its `Exit`. */
+export function outputOf({ maxBytes, onStdout }: LiveCommand) {
+  const [stdout, stderr] = [new BoundedOutput(maxBytes), new BoundedOutput(maxBytes)]
+  return {
+    onStdout(chunk: Buffer): void {
+      stdout.add(chunk)
+      onStdout?.(chunk)
+    },
+    onStderr: (chunk: Buffer): void => stderr.add(chunk),
+    exit: (code: number, aborted: boolean): Exit => ({
+      code,
+      stdout: stdout.text(),
+      stderr: stderr.text(),
+      truncated: stdout.truncated || stderr.truncated,
+      aborted,
+    }),
+  }
+}
+
+export type CommandOutput = ReturnType<typeof outputOf>

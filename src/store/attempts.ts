@@ -32,7 +32,6 @@ const now = () => new Date().toISOString()
 export class AttemptLog {
   readonly #db: Database
   readonly #ids: { attempt_id: number; trial_id: number }
-  readonly #conditions: Partial<Conditions> = {}
   #writes: Promise<unknown> = Promise.resolve()
 
   private constructor(db: Database, attemptId: number, trialId: number) {
@@ -64,8 +63,8 @@ export class AttemptLog {
     return this.#update({ spend: JSON.stringify(spend) })
   }
 
-  describe(conditions: Partial<Conditions>): Promise<void> {
-    return this.#update({ conditions: JSON.stringify(Object.assign(this.#conditions, conditions)) })
+  describe(conditions: Conditions): Promise<void> {
+    return this.#update({ conditions: JSON.stringify(conditions) })
   }
 
   /** `last` ends the attempt in the same commit, so that no kill can come between the two. */

@@ -80,9 +80,7 @@ const eventSchema = z.union([
 
 /** Reads the `stream-json` output of one run. */
 export class ClaudeReader {
-  readonly #log: Log
   readonly #steps: Steps
-  #runs = 0
   #reply: string | null = null
   #lastCall: string | undefined
   /** The code of the error that its last message stood for. */
@@ -90,7 +88,6 @@ export class ClaudeReader {
   #result: z.output<typeof resultSchema> | undefined
 
   constructor(log: Log) {
-    this.#log = log
     this.#steps = new Steps(log)
   }
 
@@ -100,8 +97,7 @@ export class ClaudeReader {
     if (event.type === 'result') {
       this.#result = event
     } else if (event.type === 'system') {
-      this.#log.report({ invocations: ++this.#runs })
-      this.#steps.begin()
+      this.#steps.beginRun()
     } else {
       // Claude Code puts its own errors in the model's mouth.
       const spoken = event.type === 'assistant' && event.message.model !== '<synthetic>'

@@ -78,15 +78,12 @@ const FULL = /reason: max_output_tokens|ran out of room in the model's context w
 
 /** Reads the `--json` output of one run. */
 export class CodexReader {
-  readonly #log: Log
   readonly #steps: Steps
-  #runs = 0
   #reply: string | null = null
   #completed = false
   #failure: string | undefined
 
   constructor(log: Log) {
-    this.#log = log
     this.#steps = new Steps(log)
   }
 
@@ -101,8 +98,8 @@ export class CodexReader {
       this.#failure = event.error.message
     } else {
       this.#completed = event.type === 'turn.completed'
-      if (!this.#completed) this.#log.report({ invocations: ++this.#runs })
-      this.#steps.begin()
+      if (this.#completed) this.#steps.begin()
+      else this.#steps.beginRun()
     }
   }
 

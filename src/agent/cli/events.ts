@@ -20,10 +20,11 @@ export const textSchema = z
     Array.isArray(content) ? content.flatMap(({ text }) => text ?? []).join('\n') : (content ?? ''),
   )
 
-/** Writes a program's steps to the transcript, each once, and counts its tool calls. */
+/** Writes a program's steps to the transcript, each once, and counts its runs and tool calls. */
 export class Steps {
   readonly #log: Log
   readonly #calls = new Set<string>()
+  #runs = 0
 
   constructor(log: Log) {
     this.#log = log
@@ -32,6 +33,12 @@ export class Steps {
   /** From here on, the absence of a tool call is a count of 0 and not an unknown. */
   begin(): void {
     this.#log.report({ toolCalls: this.#calls.size })
+  }
+
+  /** The program has said that a run of it starts. */
+  beginRun(): void {
+    this.#log.report({ invocations: ++this.#runs })
+    this.begin()
   }
 
   say(type: Extract<TranscriptEvent, { text: string }>['type'], text: string | undefined): void {

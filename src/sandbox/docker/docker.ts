@@ -1,6 +1,7 @@
 import { SetupError } from '../../errors.ts'
 import { quote } from '../../shell.ts'
 import type { Backend, BackendContext, Needs } from '../backend.ts'
+import { probe } from '../probe.ts'
 import { withHostProgram } from '../program/host.ts'
 import { withProgram } from '../program/version.ts'
 import type { SandboxProvider } from '../sandbox.ts'
@@ -91,9 +92,8 @@ async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
 /** A script runs on our layer's Node, which the agent's own commands don't get. */
 async function installed(provider: SandboxProvider, name: string): Promise<string[]> {
   const path = `${TOOLS}/node_modules/.bin/${name}`
-  const sandbox = await provider.create({ workspace: new Map() })
   const run = `head -c 100 ${path} | head -n 1 | grep -q '^#!.*node'`
-  const { code } = await sandbox.exec({ run }).finally(() => sandbox.close())
+  const { code } = await probe(provider, run)
   return code === 0 ? [`${TOOLS}/node`, path] : [path]
 }
 

@@ -13,11 +13,11 @@ const here = hashData([hostname(), existsSync(NAMESPACE) && readlinkSync(NAMESPA
 /** Says that a container is ours, and which process is using it. */
 export const OWNER_LABEL = `${LABEL}=${here}:${process.pid}`
 
-/** Removes our containers that have stopped, or whose process here is gone. Gives their number. */
-export async function removeLeftovers(engine: Engine, signal: AbortSignal): Promise<number> {
+/** Removes our containers that have stopped, or whose process here is gone. */
+export async function removeLeftovers(engine: Engine, signal: AbortSignal): Promise<void> {
   const listed = await engine.run(['ps', '--all', '--quiet', '--filter', `label=${LABEL}`], signal)
   const ids = listed.stdout.split(/\s+/).filter(Boolean)
-  if (ids.length === 0) return 0
+  if (ids.length === 0) return
   const format = `{{.Id}}:{{.State.Status}}:{{index .Config.Labels "${LABEL}"}}`
   const { stdout } = await engine.run(['container', 'inspect', '--format', format, ...ids], signal)
   const left = stdout.split('\n').flatMap((line) => {
@@ -25,7 +25,6 @@ export async function removeLeftovers(engine: Engine, signal: AbortSignal): Prom
     return /exited|dead|stopped/.test(status) || (machine === here && isGone(Number(pid))) ? id : []
   })
   if (left.length > 0) await engine.run(['rm', '--force', '--volumes', ...left], signal)
-  return left.length
 }
 
 function isGone(pid: number): boolean {

@@ -12,6 +12,7 @@ import { fileEntry } from '../../files/tree.ts'
 import { quote } from '../../shell.ts'
 import { CHANNEL_SCRIPT } from '../channel.ts'
 import { CLOSE_INHERITED, keeperReady } from '../kept.ts'
+import { probe } from '../probe.ts'
 import { cleanEnvironment, launchers, runtimeVersions } from '../runtimes.ts'
 import type { Sandbox, SandboxContents, SandboxProvider } from '../sandbox.ts'
 import { inScratchFolder } from '../scratch.ts'
@@ -55,9 +56,8 @@ export async function checkHidden(
   const paths = files
     .filter(({ name }) => name !== 'pyvenv.cfg')
     .map(({ name }) => quote(join(root, name)))
-  const sandbox = await provider.create({ workspace: new Map() })
   const run = `for file in ${paths.join(' ')}; do head -c 1 "$file" >/dev/null && exit 1; done; exit 0`
-  const { code } = await sandbox.exec({ run }).finally(() => sandbox.close())
+  const { code } = await probe(provider, run)
   if (code === 0) return
   throw new SetupError(
     `The local sandbox can't hide ${root}. Move the project into your home folder, or use docker.`,

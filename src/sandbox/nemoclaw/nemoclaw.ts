@@ -1,5 +1,5 @@
 import { explained, SetupError } from '../../errors.ts'
-import { faultOfKey, type Route, routeOf } from '../../model/route.ts'
+import { type Route, routeWithKey } from '../../model/route.ts'
 import type { Backend, BackendContext, Needs } from '../backend.ts'
 import { versionIn } from '../program/version.ts'
 import type { SandboxProvider } from '../sandbox.ts'
@@ -104,10 +104,5 @@ function spareRoute({ env }: BackendContext, { model }: NemoclawSettings): Promi
       "It onboards only with a model, and this agent has none. Name one: trials({ nemoclaw: { model: 'ollama/qwen3.5:9b' } }).",
     )
   }
-  return explained(`nemoclaw.model is ${model}, but `, () => {
-    const route = routeOf({ model }, env)
-    const fault = faultOfKey(route)
-    if (fault) throw new SetupError(fault)
-    return route
-  })
+  return explained(`nemoclaw.model is ${model}, but `, () => routeWithKey({ model }, env))
 }

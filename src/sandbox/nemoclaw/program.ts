@@ -6,7 +6,7 @@ import { lastWords, saidBy } from '../child.ts'
 import type { NemoclawSettings } from './options.ts'
 
 /** The release whose source and manual this driver follows. */
-export const WRITTEN_FOR = 'v0.0.114'
+const WRITTEN_FOR = 'v0.0.114'
 // Before it, `exec` refuses an argument with a line break.
 const OLDEST_PATCH = 85
 

@@ -6,7 +6,7 @@ import { Intake } from '../../files/intake.ts'
 import { packTree, unpackTree } from '../../files/tar.ts'
 import { type Tree, TreeError } from '../../files/tree.ts'
 import { commandLine } from '../channel.ts'
-import { BoundedOutput } from '../output.ts'
+import { outputOf } from '../output.ts'
 import { BASE_ENV } from '../runtimes.ts'
 import {
   type Exit,
@@ -71,15 +71,7 @@ export class NemoclawSandbox implements Sandbox {
     if (stdin instanceof Readable)
       throw new SandboxError("NemoClaw can't talk to a running command.")
     const { remote } = this.#lease
-    const stdout = new BoundedOutput(command.maxBytes)
-    const stderr = new BoundedOutput(command.maxBytes)
-    const follow = {
-      onStdout(chunk: Buffer) {
-        stdout.add(chunk)
-        command.onStdout?.(chunk)
-      },
-      onStderr: (chunk: Buffer) => stderr.add(chunk),
-    }
+    const { exit, ...follow } = outputOf(command)
     const env = { ...BASE_ENV, TMPDIR: '/tmp', ...command.env }
     const script = Buffer.from(commandLine(command.run, env, WORKSPACE))
     const { file, rest } = await remote.send(Buffer.concat([script, Buffer.from(stdin)]))
@@ -102,14 +94,7 @@ export class NemoclawSandbox implements Sandbox {
     }
     // Ending NemoClaw's client need not end the command.
     if (aborted) await remote.run(STOP, [file], follow)
-    const truncated = stdout.truncated || stderr.truncated
-    return {
-      code: end.code ?? 137,
-      stdout: stdout.text(),
-      stderr: stderr.text(),
-      truncated,
-      aborted,
-    }
+    return exit(end.code ?? 137, aborted)
   }
 
   async logs(): Promise<string> {
