@@ -8,8 +8,21 @@ export interface TestResult {
   message?: string
 }
 
+/** A result as a runner gives it, with what tells which test it is. */
+export interface ReportedResult extends TestResult {
+  /** The file that declares the test, from the workspace's root. */
+  file?: string
+  /**
+   * The same for all cases that one test function makes, whatever their names are, and different
+   * for every other test. A case's name may come from the solution or the clock.
+   */
+  group?: string
+  /** The test is written in a file of the solution's, as a doctest is, so it can't be put back. */
+  inSolution?: boolean
+}
+
 /** One process's results. They count only if the canary among them failed. */
-export type Batch = TestResult[]
+export type Batch = ReportedResult[]
 
 export interface Report {
   batches: Batch[]
@@ -29,8 +42,10 @@ interface GradingJob {
 
 /** A way to run hidden tests and read their results. */
 export interface Grader {
-  /** What decides its results, beside the task's setting and hidden tests. */
+  /** What says which tests it runs, beside the task's setting. A change voids a baseline. */
   readonly identity?: unknown
+  /** What else decides its results, such as the author's configuration. A change only regrades. */
+  readonly configuration?: unknown
   /** Whether it adds the canary itself. A user's command may or may not. */
   readonly addsCanary: boolean
   /** Rejects with a `SetupError` when a program that it needs is missing. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
 import { packageFile } from '../files/package.ts'
 import { type Tree, treeOf } from '../files/tree.ts'
+import { parseJson } from '../lines.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import { quote } from '../shell.ts'
 import type { Batch } from './grader.ts'
@@ -27,6 +28,9 @@ const batchesSchema = z.array(
       name: z.string(),
       status: z.enum(['passed', 'failed', 'skipped']),
       message: z.string().optional(),
+      file: z.string().optional(),
+      group: z.string().optional(),
+      inSolution: z.boolean().optional(),
     }),
   ),
 )
@@ -43,10 +47,10 @@ export async function runRunner(
     { run: `${words.join(' ')} 2>&1`, env: { NO_COLOR: '1' }, maxBytes: OUTPUT_BYTES },
     signal,
   )
-  const text = exit.aborted ? null : await readReport(sandbox, report)
-  try {
-    return { batches: batchesSchema.parse(JSON.parse(text ?? '')), output: exit.stdout }
-  } catch {
-    return { batches: [], output: exit.stdout }
-  }
+  return { batches: exit.aborted ? [] : await readBatches(sandbox, report), output: exit.stdout }
+}
+
+/** Reads a list of batches in JSON from the file that the shell word names. None if it is unsound. */
+export async function readBatches(sandbox: Sandbox, word: string): Promise<Batch[]> {
+  return batchesSchema.safeParse(parseJson((await readReport(sandbox, word)) ?? '')).data ?? []
 }

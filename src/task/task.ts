@@ -23,6 +23,8 @@ export interface Task {
   /** What stands for `spec.md` in a task of another format. */
   spec?: string
   starter: Tree
+  /** What its setup made or changed, but for the largest folders. Set once the setup has run. */
+  setupFiles?: Tree
   /** Absent where the task has no hidden tests. */
   grading?: Grading
   solution?: Tree

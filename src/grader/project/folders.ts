@@ -1,0 +1,19 @@
+import { posix } from 'node:path'
+import { parentsOf } from '../../files/tree.ts'
+
+/** A path from the root, for a `name` in a folder that may be the root. */
+export const inFolder = (folder: string, name: string) => posix.join(folder, name)
+
+/** A folder and those above it, innermost first. The last is the root, which is empty. */
+export const upwardFrom = (folder: string) => [
+  ...parentsOf(`${folder}/`).filter(Boolean).reverse(),
+  '',
+]
+
+/** The folders that hold all of `paths`, innermost first. */
+export function foldersHolding(paths: string[]): string[] {
+  const shared = parentsOf(paths[0] ?? '').findLast((folder) =>
+    paths.every((path) => path.startsWith(`${folder}/`)),
+  )
+  return upwardFrom(shared ?? '')
+}
