@@ -17,6 +17,7 @@ export default defineConfig({
       tests('unit', 60_000),
       tests('integration', 180_000),
       tests('programs', 300_000),
+      tests('runners', 600_000),
       tests('system', 600_000),
       tests('faults', 900_000),
       tests('docs', 180_000),

@@ -1,5 +1,6 @@
 import pc from 'picocolors'
 import type { TaskCheck } from '../src/engine/task-check.ts'
+import { byReason } from '../src/grader/expectation.ts'
 import { plural } from '../src/summary/units.ts'
 import { inSentence, listNames, testLabel } from '../src/summary/wording.ts'
 import type { Look } from './screen.ts'
@@ -8,9 +9,12 @@ import { indented, inert, marked } from './text.ts'
 const CATCHERS_SHOWN = 3
 
 /** What went as it should. */
-export function findingsOn({ reference, starter, mutants }: TaskCheck): string[] {
+export function findingsOn({ project, reference, starter, mutants }: TaskCheck): string[] {
   const caught = mutants.filter(({ caughtBy, unloaded }) => caughtBy.length > 0 && !unloaded)
   return [
+    project &&
+      `Its own ${project.runner} grades it${project.cwd && `, in ${project.cwd}`}. Hidden: ${listNames(project.hidden) || 'no file'}.`,
+    project?.setup && `Its setup is: ${project.setup}`,
     reference &&
       `The reference passes ${plural(reference.tests, 'hidden test')}, ${reference.repeats} times over.`,
     starter && `The starter passes ${starter.passed} of ${starter.total}.`,
@@ -25,8 +29,13 @@ export function findingsOn({ reference, starter, mutants }: TaskCheck): string[]
 }
 
 /** What fails no check, but is worth a look. */
-export function adviceOn({ reference, starter, mutants, vague }: TaskCheck): string[] {
+export function adviceOn(check: TaskCheck): string[] {
+  const { reference, starter, leftOut, mutants, vague, notes } = check
   return [
+    ...byReason(leftOut).map(
+      ([reason, names]) => `Left out, as ${reason}${names.map((name) => `\n${name}`).join('')}`,
+    ),
+    ...notes,
     starter &&
       !reference &&
       'It has no reference solution, so nothing shows that it can be solved.',

@@ -27,7 +27,7 @@ export class Git {
   }
 
   /** Rejects with a `GitError` that holds git's own words. */
-  run(args: string[], stdin = ''): Promise<Buffer> {
+  run(args: string[], stdin: string | Buffer = ''): Promise<Buffer> {
     const options = { cwd: this.#cwd, env: this.#env, signal: this.#signal, maxBuffer: Infinity }
     return new Promise((resolve, reject) => {
       const child = execFile('git', args, { ...options, encoding: 'buffer' }, (error, out, err) => {
@@ -51,6 +51,35 @@ export class Git {
       }
     }
     return undefined
+  }
+
+  /** A commit's first parent, even where a shallow clone lacks it. Nothing for a first commit. */
+  async parentOf(commit: string): Promise<string | undefined> {
+    const [header = ''] = String(await this.run(['cat-file', 'commit', commit])).split('\n\n')
+    return /^parent (\w+)$/m.exec(header)?.[1]
+  }
+
+  /** The submodules of a commit. A `url` is undefined where `.gitmodules` has none. */
+  async submodules(commit: string) {
+    const listing = String(await this.run(['ls-tree', '-r', '-z', commit]))
+    const links = [...listing.matchAll(/(?:^|\0)160000 commit (\w+)\t([^\0]*)/g)]
+    if (links.length === 0) return []
+    const config = await this.run([
+      'config',
+      '-z',
+      '--blob',
+      `${commit}:.gitmodules`,
+      '--list',
+    ]).catch((error) => {
+      if (!(error instanceof GitError)) throw error
+      return ''
+    })
+    const values = [...String(config).matchAll(/submodule\.([^\0\n]*)\.(path|url)\n([^\0]*)/g)]
+    return links.map(([, id = '', path = '']) => {
+      const name = values.find(([, , key, value]) => key === 'path' && value === path)?.[1]
+      const url = values.find(([, own, key]) => key === 'url' && own === name)?.[3]
+      return { id, path, name, url }
+    })
   }
 
   /**

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { dirname, relative, resolve } from 'node:path'
 import { globSync } from 'tinyglobby'
 import { formatCheck } from '../../reporters/check.ts'
@@ -5,6 +6,7 @@ import type { SandboxName } from '../arm/options.ts'
 import { checkTask, DEFAULT_REPEATS, type TaskCheck } from '../engine/task-check.ts'
 import { SetupError } from '../errors.ts'
 import { isWithin } from '../files/paths.ts'
+import { readText } from '../input/text.ts'
 import { plural } from '../summary/units.ts'
 import { findTasks } from '../task/find.ts'
 import { FORMAT_MARKS } from '../task/load.ts'
@@ -55,6 +57,10 @@ function tasksBelow(cwd: string): string[] {
     ...find('{hidden,solution}')
       .map(dirname)
       .filter((folder) => described.has(folder)),
+    ...find('task.yaml')
+      .filter((path) => /^(fix|grader):/m.test(readText(resolve(cwd, path), path)))
+      .map(dirname)
+      .filter((folder) => existsSync(resolve(cwd, folder, 'spec.md'))),
     ...Object.values(FORMAT_MARKS).flatMap((mark) =>
       find(mark).map((path) => path.slice(0, -mark.length)),
     ),

@@ -1,4 +1,7 @@
+import { byReason } from '../grader/expectation.ts'
 import type { ArmDescription } from '../store/runs.ts'
+import { plural } from '../summary/units.ts'
+import { listNames } from '../summary/wording.ts'
 import { givesAnswers } from './briefing.ts'
 import type { Cell, PreparedArm } from './prepare.ts'
 
@@ -9,6 +12,17 @@ function gradingNote({ task, grading }: Cell, answers: boolean): string[] {
   if (task.container)
     return ['A Harbor task is graded by programs that its agent could have replaced.']
   return ['A grader reports no failed test named $TRIAL_CANARY, so a forged report would pass.']
+}
+
+function leftOutNotes({ task, grading }: Cell): string[] {
+  const { leftOut = [] } = grading?.expectation ?? {}
+  // A failure's own words follow the colon, and would give each test a line to itself.
+  const kinds = leftOut.map(({ name, reason }) => ({ name, reason: reason.split(': ')[0] ?? '' }))
+  return byReason(kinds).map(([reason, names]) => {
+    const shown = listNames(names)
+    const rest = names.every((name) => shown.includes(name)) ? '' : ' See all with: trials check'
+    return `${task.name} leaves out ${plural(names.length, 'test')}, each as ${reason}: ${shown}.${rest}`
+  })
 }
 
 export function describe(arm: PreparedArm): ArmDescription {
@@ -32,6 +46,7 @@ export function describe(arm: PreparedArm): ArmDescription {
         ...(cell.sandboxes.notes ?? []),
         ...(cell.task.notes ?? []),
         ...gradingNote(cell, givesAnswers(settings)),
+        ...leftOutNotes(cell),
       ]),
     ],
     settings: redactor.data({

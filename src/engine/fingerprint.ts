@@ -1,10 +1,11 @@
 import type { CheckSettings } from '../arm/checks.ts'
 import { hashTree, overlay } from '../files/tree.ts'
-import type { Expectation } from '../grader/grade.ts'
+import type { Expectation } from '../grader/expectation.ts'
 import type { Grader } from '../grader/grader.ts'
 import type { PreparedHarness } from '../harness/harness.ts'
 import { hashData } from '../hash.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
+import { hashWorkspace } from '../task/repository.ts'
 import type { Grading, Task } from '../task/task.ts'
 import { briefingIdentity } from './briefing.ts'
 import type { Cell, PreparedArm } from './prepare.ts'
@@ -13,7 +14,8 @@ import type { CellProfile } from './profile.ts'
 // None of these covers a path, a time, a key, `n` or the name of an arm.
 
 /** Raise it when a grader could give another result for the same files. */
-const GRADER_REVISION = 1
+const GRADER_REVISION = 2
+const TESTS_PART = 16
 
 /**
  * What the agent meets. A new one means new trials. Of a prompt that varies by trial it covers
@@ -23,12 +25,13 @@ export const runFingerprint = ({ identity }: Pick<CellProfile, 'identity'>, prom
   hashData({ prompt, ...identity })
 
 export function runIdentity(arm: PreparedArm, cell: Cell): CellProfile['identity'] {
-  const { workspace, agentFiles, sandboxes, recipe, limits } = cell
+  const { task, workspace, agentFiles, sandboxes, recipe, limits } = cell
   const { agent } = arm.settings
   return {
     rewrite: recipe && [recipe.key, recipe.rewriter.settings.per],
     briefing: briefingIdentity(arm),
-    workspace: hashTree(overlay(workspace, agentFiles.workspace ?? new Map())),
+    workspace: hashWorkspace(task, overlay(workspace, agentFiles.workspace)),
+    git: task.madeRepository || undefined,
     support: agentFiles.support && hashTree(agentFiles.support),
     // It may hold a variable's value, and a profile is stored.
     agent: hashData(arm.agent.identity),
@@ -39,14 +42,31 @@ export function runIdentity(arm: PreparedArm, cell: Cell): CellProfile['identity
   }
 }
 
-/** What judges the result. A new one means only regrading. */
+/**
+ * What judges the result. A new one means only regrading. Its first 16 digits, which are all that
+ * a baseline holds, cover the tests alone, so that a correction of ours voids no baseline.
+ */
 export function gradeFingerprint(
   grading: Grading,
   grader: Grader,
   { tests, canary }: Expectation,
 ): string {
-  return hashData({ ...gradingIdentity(grading), tests, canary, resolved: grader.identity })
+  // Which of a repository's tests count can differ by machine, or by the luck of a flaky one.
+  const named = grading.project ? undefined : tests
+  // The formula of the first release, with its revision.
+  const ofTests = hashData({
+    ...gradingIdentity(grading),
+    revision: 1,
+    tests: named,
+    canary,
+    resolved: grader.identity,
+  })
+  const whole = hashData([ofTests, GRADER_REVISION, tests, grader.configuration])
+  return ofTests.slice(0, TESTS_PART) + whole.slice(TESTS_PART)
 }
+
+/** Whether two grade fingerprints are of the same tests, whichever version of ours ran them. */
+export const sameTests = (a: string, b: string) => a.slice(0, TESTS_PART) === b.slice(0, TESTS_PART)
 
 /** What inspects the result beside the hidden tests. Undefined where nothing does. */
 export function inspectionFingerprint(
@@ -66,7 +86,8 @@ export function calibrationFingerprint(
 ): string {
   return hashData({
     ...gradingIdentity(grading),
-    starter: hashTree(task.starter),
+    starter: hashWorkspace(task, task.starter),
+    git: task.madeRepository,
     solution: task.solution && hashTree(task.solution),
     sandbox: sandboxes.identity,
   })

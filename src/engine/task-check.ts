@@ -3,22 +3,10 @@ import { join } from 'node:path'
 import type { SandboxName } from '../arm/options.ts'
 import { SetupError } from '../errors.ts'
 import { hashTree, overlay, type Tree } from '../files/tree.ts'
-import {
-  expectationFrom,
-  expectationWithoutReference,
-  gradeStarter,
-  hiddenTestsOf,
-  tryReference,
-  withReference,
-} from '../grader/calibrate.ts'
-import {
-  type Expectation,
-  failedIn,
-  gist,
-  grade,
-  type HiddenTests,
-  tally,
-} from '../grader/grade.ts'
+import { lacksReference, learnFromReference, learnFromStarter } from '../grader/calibrate.ts'
+import type { LeftOutTest } from '../grader/expectation.ts'
+import { failedIn, grade, type HiddenTests, tally } from '../grader/grade.ts'
+import { hiddenTestsOf } from '../grader/hidden-tests.ts'
 import { hashData } from '../hash.ts'
 import { readText } from '../input/text.ts'
 import type { BackendContext } from '../sandbox/backend.ts'
@@ -38,6 +26,7 @@ interface Findings {
   /** Null where it did not pass, or the task has none. */
   reference: { tests: number; repeats: number } | null
   starter: { passed: number; total: number } | null
+  leftOut: LeftOutTest[]
   /** `unloaded` says that no test ran, so that it shows nothing about them. */
   mutants: { name: string; caughtBy: string[]; unloaded: boolean }[]
   /** Each names its cause and its fix. Empty where the task is sound. */
@@ -47,6 +36,10 @@ interface Findings {
 export interface TaskCheck extends Findings {
   task: string
   vague: (VagueWord & { file: string })[]
+  /** What was worked out from its repository. Null unless a repository's own tests grade it. */
+  project: { runner: string; cwd: string; setup: string | null; hidden: string[] } | null
+  /** What the user should know about how it is run. */
+  notes: string[]
 }
 
 export interface CheckContext extends BackendContext {
@@ -64,13 +57,18 @@ export async function checkTask(
   context: CheckContext,
 ): Promise<TaskCheck> {
   const { stages, sandbox, repeats, db } = context
-  const found: Findings = { reference: null, starter: null, mutants: [], problems: [] }
-  let vague: TaskCheck['vague'] = []
+  const found: Findings = { reference: null, starter: null, leftOut: [], mutants: [], problems: [] }
+  let read: Pick<TaskCheck, 'vague' | 'project' | 'notes'> = { vague: [], project: null, notes: [] }
   try {
     const loaded = await loadTask(folder, context)
-    vague = specsOf(loaded).flatMap(([file, text]) =>
+    const vague = specsOf(loaded).flatMap(([file, text]) =>
       vagueWords(text).map((word) => ({ file, ...word })),
     )
+    read = {
+      vague,
+      project: projectOf(loaded),
+      notes: loaded.container ? [] : (loaded.notes ?? []),
+    }
     if (!loaded.grading)
       throw new SetupError('it has no hidden tests to check. Add some in hidden/.')
     const { ground, inspector } = await stages.bench(loaded, sandbox)
@@ -85,10 +83,10 @@ export async function checkTask(
     const hashes = mutants.map(([mutant, files]) => [mutant, hashTree(files)])
     const key = hashData([calibrationFingerprint(task, loaded.grading, inspector), hashes, repeats])
     const sound = ({ problems }: Findings) => problems.length === 0
-    return { task: name, ...(await (db ? remembered(db, key, run, sound) : run())), vague }
+    return { task: name, ...(await (db ? remembered(db, key, run, sound) : run())), ...read }
   } catch (error) {
     if (!(error instanceof SetupError)) throw error
-    return { task: name, ...found, problems: [...found.problems, error.message], vague }
+    return { task: name, ...found, problems: [...found.problems, error.message], ...read }
   }
 }
 
@@ -100,13 +98,20 @@ async function tryAll(
   context: CheckContext,
 ): Promise<void> {
   const { signal, onWork, repeats } = context
-  const known = expectationWithoutReference(task)
-  const expectation = known ?? (await repeatReference(task, tests, context))
-  if (!known) found.reference = { tests: expectation.tests.length, repeats }
-  found.starter = tally((await gradeStarter(task, tests, expectation, signal)).results)
+  onWork(`checking ${task.name} against its reference solution`)
+  const learnt = await learnFromReference(task, tests, signal, { least: repeats })
+  const note = ({ tests, leftOut }: typeof learnt) => {
+    found.reference = lacksReference(task) ? null : { tests: tests.length, repeats }
+    found.leftOut = leftOut
+  }
+  // It is noted first, since the starter may end the check.
+  note(learnt)
+  const { expectation, grade: starter } = await learnFromStarter(task, tests, learnt, signal)
+  note(expectation)
+  found.starter = tally(starter.results)
   for (const [name, files] of mutants) {
     onWork(`checking ${task.name} against mutants/${name}`)
-    const workspace = overlay(overlay(task.starter, task.solution ?? new Map()), files)
+    const workspace = overlay(task.starter, task.solution, files)
     const { results, passed } = await grade(tests, expectation, { workspace }, signal)
     const unloaded = results.every(({ status }) => status === 'missing')
     found.mutants.push({ name, caughtBy: failedIn(results), unloaded })
@@ -117,35 +122,14 @@ async function tryAll(
   }
 }
 
-function repeatReference(
-  task: Task,
-  tests: HiddenTests,
-  { signal, onWork, repeats }: CheckContext,
-): Promise<Expectation> {
-  onWork(`checking ${task.name} against its reference solution`)
-  return withReference(task, tests, signal, async (reference) => {
-    const first = await tryReference(task, tests, reference, signal)
-    const all = [first]
-    // One that hangs would take ten minutes each time.
-    while (all.length < repeats && !first.run.timedOut) {
-      all.push(await tryReference(task, tests, reference, signal))
-    }
-    const results = all.flatMap((one) => one.results)
-    const flaky = [...new Set(results.map(({ name }) => name))].flatMap((name) => {
-      const own = results.filter((result) => result.name === name)
-      const passes = own.filter(({ status }) => status === 'passed').length
-      const why =
-        gist(own.find(({ message }) => message)?.message) ||
-        'It was skipped or not reported in the rest.'
-      return passes > 0 && passes < all.length
-        ? `  ${name} passed ${passes} of ${all.length} times: ${why}`
-        : []
-    })
-    if (flaky.length === 0) return expectationFrom(task, first)
-    throw new SetupError(
-      `its hidden tests are flaky: the reference solution passes some only now and then. Take chance, time and order out of them and their names.\n${flaky.slice(0, 5).join('\n')}`,
-    )
-  })
+function projectOf({ grading, setup }: Task): TaskCheck['project'] {
+  if (!grading?.project) return null
+  return {
+    runner: Object(grading.grader).project ?? 'command',
+    cwd: grading.project.cwd,
+    setup: setup?.run ?? null,
+    hidden: [...grading.hidden.keys()],
+  }
 }
 
 function mutantsOf({ folder, name }: Task): [string, Tree][] {

@@ -1,160 +1,159 @@
-import { withDeadline } from '../deadline.ts'
+// Learns which tests of a task count from its reference solution and its starter.
 import { SetupError } from '../errors.ts'
-import { overlay } from '../files/tree.ts'
-import type { SandboxProvider, Solution } from '../sandbox/sandbox.ts'
-import type { Grading, Task } from '../task/task.ts'
+import type { Solution } from '../sandbox/sandbox.ts'
+import type { Task } from '../task/task.ts'
+import { type Expectation, expectationOf, historiesOf } from './expectation.ts'
 import {
   believed,
-  type Expectation,
   type Grade,
   gist,
   grade,
+  gradeOf,
   type HiddenTests,
   runHiddenTests,
 } from './grade.ts'
-import type { Grader } from './grader.ts'
-import { harborGrader, REWARD, scriptFiles, solveCommand } from './harbor.ts'
-import { nodeGrader } from './node.ts'
-import { pytestGrader } from './pytest.ts'
-import { vitestGrader } from './vitest.ts'
+import type { ReportedResult } from './grader.ts'
+import { REWARD } from './harbor.ts'
+import { hiddenTestsOf } from './hidden-tests.ts'
+import { leaveOutUnsound, refuseUnsound, starterPasses } from './left-out.ts'
+import {
+  REFERENCE_TIMEOUT_MS,
+  type ReferenceRun,
+  tryReference,
+  withReference,
+} from './reference.ts'
 
-const REFERENCE_TIMEOUT_MS = 600_000
 const MIN_TIMEOUT_MS = 30_000
 const TIMEOUT_FACTOR = 10
 
-export async function hiddenTestsOf(
-  task: Task,
-  { grader: setting, hidden }: Grading,
-  sandboxes: SandboxProvider,
-): Promise<HiddenTests> {
-  let grader: Grader
-  if (typeof setting === 'object' && 'env' in setting) grader = harborGrader(setting)
-  else if (typeof setting === 'object') {
-    // The report parsers load only where they are needed.
-    grader = (await import('./command.ts')).commandGrader(setting, task)
-  } else {
-    if (hidden.size === 0) {
-      throw new SetupError('task.yaml names a grader, but hidden/ has no tests. Add them there.')
-    }
-    const vitest = () => vitestGrader(sandboxes.packages)
-    grader = { pytest: pytestGrader, node: nodeGrader, vitest }[setting]()
-  }
-  return { grader, files: hidden, sandboxes, hide: [task.folder] }
+/** How often the reference runs: `least` times, and up to `most` while `withinMs` lasts. */
+export interface Repeats {
+  least: number
+  most?: number
+  withinMs?: number
 }
 
-/** Lends `use` what the reference solution leaves. */
-export async function withReference<T>(
-  task: Task,
-  { sandboxes, hide }: HiddenTests,
-  signal: AbortSignal,
-  use: (reference: Solution) => Promise<T>,
-): Promise<T> {
-  const { starter, solution, container } = task
-  if (!solution) {
-    throw new SetupError(
-      'it has hidden tests but no solution/ folder. Add files there that pass them: they show which tests a trial must pass.',
-    )
-  }
-  if (!container) return use({ workspace: overlay(starter, solution) })
-  const sandbox = await sandboxes.create({
-    workspace: starter,
-    support: scriptFiles(solution),
-    hide,
-  })
-  const snapshot = await withDeadline(
-    signal,
-    task.timeMs ?? REFERENCE_TIMEOUT_MS,
-    async (deadline) => {
-      await sandbox.exec(solveCommand(sandbox, task), deadline)
-      return (await sandbox.snapshot?.()) as string
-    },
-  ).finally(() => sandbox.close())
-  return use({ workspace: new Map(), snapshot }).finally(() => sandboxes.discard?.(snapshot))
-}
-
-export async function tryReference(
-  task: Task,
-  tests: HiddenTests,
-  reference: Solution,
-  signal: AbortSignal,
-) {
-  const run = await runHiddenTests(
-    tests,
-    reference,
-    task.grading?.timeoutMs ?? REFERENCE_TIMEOUT_MS,
-    signal,
-  )
-  const canary = tests.grader.addsCanary || run.batches.flat().some(run.isCanary)
-  return { run, canary, ...believed(run, canary) }
-}
-
-/** What one try of the reference solution leads us to expect. Throws where it is no good. */
-export function expectationFrom(
-  task: Task,
-  { run, canary, results, problem }: Awaited<ReturnType<typeof tryReference>>,
-): Expectation {
-  const printed = run.output.trim() && `\nThe runner printed:\n${run.output.trim().slice(-1500)}`
-  if (problem) {
-    const fix = run.timedOut
-      ? 'Raise timeoutMs in task.yaml, unless they wait for the network, which the sandbox lacks.'
-      : 'Fix solution/ or the grader.'
-    throw new SetupError(`its reference solution can't be graded. ${problem} ${fix}${printed}`)
-  }
-  const failed = results.filter(({ status }) => status === 'failed')
-  if (failed.length > 0) {
-    const lines = failed.slice(0, 5).map(({ name, message }) => `  ${name}: ${gist(message)}`)
-    const more = task.container ? [...(task.notes ?? []), printed.trim()] : []
-    throw new SetupError(
-      `its reference solution fails ${failed.length} of ${results.length} hidden tests. Fix solution/ or the tests.\n${[...lines, ...more].join('\n')}`,
-    )
-  }
-  const passed = results.filter(({ status }) => status === 'passed').map(({ name }) => name)
-  if (passed.length === 0) {
-    throw new SetupError(`no hidden test ran. Check the names of the files and tests.${printed}`)
-  }
-  const timeoutMs = task.grading?.timeoutMs ?? Math.max(MIN_TIMEOUT_MS, TIMEOUT_FACTOR * run.ms)
-  return { tests: passed, canary, timeoutMs }
-}
+const OWN_TESTS: Repeats = { least: 2 }
+// Nobody wrote a repository's tests for grading, and two runs would miss most flaky ones.
+const REPOSITORY_TESTS: Repeats = { least: 3, most: 10, withinMs: 20_000 }
 
 /** Harbor's solutions are optional, and its one test is known without them. */
-export function expectationWithoutReference({
-  container,
-  solution,
-  grading,
-}: Task): Expectation | undefined {
-  if (!container || solution) return undefined
-  return { tests: [REWARD], canary: false, timeoutMs: grading?.timeoutMs ?? REFERENCE_TIMEOUT_MS }
-}
+export const lacksReference = ({ container, solution }: Task) => Boolean(container && !solution)
 
-/** Learns what to expect from the reference solution, and refuses a task that can't grade. */
+/** Learns what to expect, and refuses a task that can't grade. */
 export async function calibrate(
   task: Task,
   tests: HiddenTests,
   signal: AbortSignal,
+  repeats?: Repeats,
 ): Promise<Expectation> {
-  const expectation =
-    expectationWithoutReference(task) ??
-    (await withReference(task, tests, signal, async (reference) => {
-      const first = expectationFrom(task, await tryReference(task, tests, reference, signal))
-      requirePassed(await grade(tests, first, reference, signal))
-      return first
-    }))
-  await gradeStarter(task, tests, expectation, signal)
-  return expectation
+  const learnt = await learnFromReference(task, tests, signal, repeats)
+  return (await learnFromStarter(task, tests, learnt, signal)).expectation
 }
 
-/** Throws where it passes. */
-export async function gradeStarter(
+export async function learnFromReference(
   task: Task,
   tests: HiddenTests,
-  expectation: Expectation,
   signal: AbortSignal,
-) {
-  const graded = await grade(tests, expectation, { workspace: task.starter }, signal)
-  if (!graded.passed) return graded
-  throw new SetupError(
-    `its untouched starter already passes every hidden test, so no trial could fail. Add a test of what the spec asks for, or leave the task out with "!${task.name}".`,
+  repeats = task.grading?.project ? REPOSITORY_TESTS : OWN_TESTS,
+): Promise<Expectation> {
+  const { project, timeoutMs } = task.grading ?? {}
+  if (lacksReference(task)) {
+    const known = [{ name: REWARD, reportedAs: REWARD }]
+    return expectationOf(known, { canary: false, timeoutMs: timeoutMs ?? REFERENCE_TIMEOUT_MS })
+  }
+  const runs = await withReference(task, tests, signal, (reference) =>
+    repeatReference(task, tests, reference, repeats, signal),
   )
+  const [{ canary, run }] = runs
+  const histories = historiesOf(
+    runs.map(({ results }) => results),
+    canary,
+  )
+  const printed = printedBy(run.output)
+  if (!project) refuseUnsound(task, histories, runs.length, printed)
+  const known = leaveOutUnsound(histories, runs.length, project?.ignore ?? [])
+  const expectation = expectationOf(known, {
+    canary,
+    timeoutMs: timeoutMs ?? Math.max(MIN_TIMEOUT_MS, TIMEOUT_FACTOR * run.ms),
+  })
+  if (expectation.tests.length > 0) return expectation
+  const [first] = expectation.leftOut
+  throw new SetupError(
+    project && first
+      ? `its reference solution passes no test. Check the task's setup and grader.\n  ${first.name}: ${first.reason}${printed}`
+      : `no hidden test ran. Check the names of the files and tests.${printed}`,
+  )
+}
+
+async function repeatReference(
+  task: Task,
+  tests: HiddenTests,
+  reference: Solution,
+  { least, most = least, withinMs = 0 }: Repeats,
+  signal: AbortSignal,
+): Promise<[ReferenceRun, ...ReferenceRun[]]> {
+  const start = performance.now()
+  const first = await tryReference(task, tests, reference, signal)
+  const { problem, results, run } = first
+  // In a repository, one test file that dies is no reason to do without the others.
+  if (problem && !(task.grading?.project && results.length > 0)) {
+    const fix = run.timedOut
+      ? 'Raise timeoutMs in task.yaml, unless they wait for the network, which the sandbox lacks.'
+      : `Fix ${task.grading?.project ? 'the setup' : 'solution/'} or the grader.`
+    throw new SetupError(
+      `its reference solution can't be graded. ${problem} ${fix}${printedBy(run.output)}`,
+    )
+  }
+  const runs: [ReferenceRun, ...ReferenceRun[]] = [first]
+  while (runs.length < (performance.now() - start < withinMs ? most : least)) {
+    runs.push(await tryReference(task, tests, reference, signal))
+  }
+  return runs
+}
+
+function printedBy(output: string): string {
+  return output.trim() && `\nThe runner printed:\n${output.trim().slice(-1500)}`
+}
+
+/** Grades the untouched starter, and notes which tests it has too. Throws where it passes. */
+export async function learnFromStarter(
+  task: Task,
+  tests: HiddenTests,
+  learnt: Expectation,
+  signal: AbortSignal,
+): Promise<{ expectation: Expectation; grade: Grade }> {
+  const starter = { workspace: task.starter }
+  const keyOf = ({ file, name }: Pick<ReportedResult, 'file' | 'name'>) => `${file}\0${name}`
+  async function runStarter(these: HiddenTests) {
+    const run = await runHiddenTests(these, starter, learnt.timeoutMs, signal)
+    return { run, names: new Set(believed(run, learnt.canary).results.map(keyOf)) }
+  }
+  const { run, names } = await runStarter(tests)
+  const isIn = (some: Set<string>) => (test: Expectation['known'][number]) =>
+    some.has(keyOf({ ...test, name: test.reportedAs }))
+
+  // The hidden tests may keep the starter from compiling, and so from showing its doctests.
+  const { grading } = task
+  const unseen = learnt.known.some((test) => test.inSolution && !test.leftOut && !isIn(names)(test))
+  const unsolved = { ...task, solution: undefined }
+  const own =
+    unseen && grading
+      ? await hiddenTestsOf(unsolved, { ...grading, hidden: new Map() }, tests.sandboxes)
+      : undefined
+  const before = own ? (await runStarter(own)).names : names
+
+  const known = learnt.known.map((test) => {
+    const onlyInReference = test.inSolution && !isIn(before)(test)
+    const reason = onlyInReference
+      ? "it is written in the reference solution's own code"
+      : undefined
+    return { ...test, inStarter: isIn(names)(test), leftOut: test.leftOut ?? reason }
+  })
+  const expectation = expectationOf(known, learnt)
+  const graded = gradeOf(run, expectation, tests.grader)
+  if (graded.passed) throw starterPasses(task, expectation)
+  return { expectation, grade: graded }
 }
 
 /** Sees that the reference solution still passes what it passed when it was calibrated. */
@@ -164,17 +163,14 @@ export async function confirmReference(
   expectation: Expectation,
   signal: AbortSignal,
 ): Promise<void> {
-  if (expectationWithoutReference(task)) return
-  requirePassed(
-    await withReference(task, tests, signal, (one) => grade(tests, expectation, one, signal)),
+  if (lacksReference(task)) return
+  const { results, problem } = await withReference(task, tests, signal, (reference) =>
+    grade(tests, expectation, reference, signal),
   )
-}
-
-function requirePassed({ results, problem }: Grade): void {
   const lost = results.find(({ status }) => status !== 'passed')
   if (!lost) return
-  const cause = gist(lost.message ?? problem ?? '')
+  const flaky = task.grading?.project ? ', and name it in grader.ignore' : ''
   throw new SetupError(
-    `its reference solution no longer passes, although the task is unchanged. Look for a test that is flaky or whose name changes from run to run, or for a package or virtualenv that is gone.\n  ${lost.name}: ${cause}`,
+    `its reference solution no longer passes, although the task is unchanged. Look for a package or virtualenv that is gone, or for a test that is flaky${flaky}.\n  ${lost.name}: ${gist(lost.message ?? problem ?? '')}`,
   )
 }

@@ -1,54 +1,90 @@
+// Grades with a shell line of the user's that writes JUnit XML or TAP.
 import { posix } from 'node:path'
 import { staysInside } from '../files/paths.ts'
-import { hashTree, overlay, type Tree } from '../files/tree.ts'
+import { filterTree, hashTree, overlay, type Tree } from '../files/tree.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
 import { quote } from '../shell.ts'
-import type { Task } from '../task/task.ts'
+import type { CommandSetting, Task } from '../task/task.ts'
+import { authorsFiles } from './authors-files.ts'
 import { parseReport } from './formats.ts'
-import type { Grader } from './grader.ts'
+import type { Grader, Report } from './grader.ts'
+import type { ProjectRunner } from './project/test-runner.ts'
+import { type Ownership, restore } from './restore.ts'
 import { OUTPUT_BYTES, readReport, runnerFiles } from './runner.ts'
+import { hasTestName } from './test-paths.ts'
 
 // Files that common test runners load unasked. We can't tell the user's command to ignore them.
 const RUNNER_FILE =
   /^(conftest\.py|\.?pytest\.(ini|toml|py)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize(\.py|\/.*)|_?pytest\/.*|unittest(\.py|\/.*)|\.mocharc\.\w+|(jest|vitest|vite)\.config\.\w+)$/
+// Node and Mocha run every script in such a folder.
+const SCRIPT_IN_TEST_FOLDER = /(^|\/)(test|__tests__)\/.*\.[cm]?[jt]sx?$/
 
-/** Any command that writes JUnit XML or TAP. */
-export function commandGrader(
-  setting: { run: string; report: string },
-  { starter, solution }: Task,
-): Grader {
+const isTest = (path: string) => hasTestName(path) || SCRIPT_IN_TEST_FOLDER.test(path)
+
+/** For hidden tests in `hidden/`. */
+export function commandGrader(setting: CommandSetting, task: Task): Grader {
+  const { starter, solution = new Map() } = task
+  const authors = authorsFiles(task)
   // One that the solution has is part of the work, and stays as the agent left it.
-  const solved = [...(solution?.keys() ?? [])].filter((path) => RUNNER_FILE.test(path))
+  const solved = [...solution.keys()].filter((path) => RUNNER_FILE.test(path))
   const restored = (path: string) => RUNNER_FILE.test(path) && !solved.includes(path)
-  const taskFiles = new Map([...starter].filter(([path]) => restored(path)))
-  const report = quote(setting.report)
-  const folder = posix.dirname(setting.report)
-  const reportFolder: Tree = new Map(staysInside(folder) ? [[folder, { type: 'folder' }]] : [])
-  const support = runnerFiles('freeze-assert.cjs')
+  const writesTests = [...solution.keys()].some(isTest)
+
+  function ownerOf(path: string): Ownership {
+    if (restored(path)) return 'author'
+    // The command may run whatever tests it finds, and a report need not name their files.
+    const agentsTest = isTest(path) && !authors.has(path) && !path.startsWith('hidden/')
+    return agentsTest && !writesTests ? 'author' : 'agent'
+  }
+
+  const { workspace: reportFolder, support } = extraFiles(setting)
   return {
-    identity: { restored: hashTree(taskFiles), solved },
+    identity: { restored: hashTree(filterTree(starter, restored)), solved },
     addsCanary: false,
     check: async () => {},
-    contents({ workspace }) {
-      const rest = new Map([...workspace].filter(([path]) => !restored(path)))
-      return { workspace: overlay(overlay(rest, taskFiles), reportFolder), support }
-    },
-    async run(sandbox, { canary }, signal) {
-      const env = {
-        PYTHONPATH: sandbox.workspace,
-        TRIAL_CANARY: canary,
-        NODE_OPTIONS: `--require ${JSON.stringify(`${sandbox.support}/freeze-assert.cjs`)}`,
-      }
-      // A report that the agent left behind must not be taken for this run's.
-      const run = `exec 2>&1; rm -f -- ${report} || exit; ${setting.run}`
-      const exit = await sandbox.exec({ run, env, maxBytes: OUTPUT_BYTES }, signal)
-      const text = exit.aborted ? null : await readReport(sandbox, report)
-      const results = text === null ? null : parseReport(text)
-      // On the host, each sandbox has another path, and runners put it in names.
-      const batch = results?.map((result) => ({
-        ...result,
-        name: result.name.replaceAll(`${sandbox.workspace}/`, ''),
-      }))
-      return { batches: batch ? [batch] : [], output: exit.stdout }
-    },
+    contents: ({ workspace }) => ({
+      workspace: overlay(restore(workspace, authors, ownerOf), reportFolder),
+      support,
+    }),
+    run: (sandbox, { canary }, signal) => runCommand(setting, sandbox, canary, signal),
   }
+}
+
+/** For the tests of a `fix`, which lie among the repository's own. */
+export function commandRunner(setting: CommandSetting): ProjectRunner {
+  return {
+    tools: [],
+    install: undefined,
+    isTestFile: hasTestName,
+    ownerOf: (path) => (RUNNER_FILE.test(path) ? 'author' : 'agent'),
+    extraFiles: () => extraFiles(setting),
+    run: (sandbox, { canary }, signal) => runCommand(setting, sandbox, canary, signal),
+  }
+}
+
+function extraFiles({ report }: CommandSetting) {
+  const folder = posix.dirname(report)
+  const workspace: Tree = new Map(staysInside(folder) ? [[folder, { type: 'folder' }]] : [])
+  return { workspace, support: runnerFiles('freeze-assert.cjs') }
+}
+
+async function runCommand(
+  setting: CommandSetting,
+  sandbox: Sandbox,
+  canary: string,
+  signal: AbortSignal,
+): Promise<Report> {
+  const report = quote(setting.report)
+  const env = {
+    PYTHONPATH: sandbox.workspace,
+    TRIAL_CANARY: canary,
+    NODE_OPTIONS: `--require ${JSON.stringify(`${sandbox.support}/freeze-assert.cjs`)}`,
+  }
+  // A report that the agent left behind must not be taken for this run's.
+  const run = `exec 2>&1; rm -f -- ${report} || exit; ${setting.run}`
+  const exit = await sandbox.exec({ run, env, maxBytes: OUTPUT_BYTES }, signal)
+  const text = exit.aborted ? null : await readReport(sandbox, report)
+  // On the host, each sandbox has another path, and runners put it in names.
+  const results = text === null ? null : parseReport(text.replaceAll(`${sandbox.workspace}/`, ''))
+  return { batches: results ? [results] : [], output: exit.stdout }
 }

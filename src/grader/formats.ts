@@ -1,10 +1,10 @@
 import { createRequire } from 'node:module'
 import type * as Xml from 'fast-xml-parser'
 import { Parser, type Result } from 'tap-parser'
-import type { TestResult } from './grader.ts'
+import type { ReportedResult, TestResult } from './grader.ts'
 
 /** Reads JUnit XML or TAP, whichever the text is. Null where it is broken XML. */
-export function parseReport(text: string): TestResult[] | null {
+export function parseReport(text: string): ReportedResult[] | null {
   const trimmed = text.trimStart()
   return trimmed.startsWith('<') ? parseJunit(trimmed) : parseTap(trimmed)
 }
@@ -12,7 +12,7 @@ export function parseReport(text: string): TestResult[] | null {
 /** With `preserveOrder`, an element is `{ tag: children, ':@': attributes }`. */
 type XmlNode = Record<string, unknown>
 
-function parseJunit(xml: string): TestResult[] | null {
+function parseJunit(xml: string): ReportedResult[] | null {
   // Loaded only here, since most reports are not XML.
   const { XMLParser, XMLValidator } = createRequire(import.meta.url)(
     'fast-xml-parser',
@@ -36,14 +36,22 @@ function parseJunit(xml: string): TestResult[] | null {
 const attributes = (node: XmlNode) => (node[':@'] ?? {}) as Record<string, string | undefined>
 const children = (node: XmlNode, tag: string) => (node[tag] ?? []) as XmlNode[]
 
-function casesIn(nodes: XmlNode[], suites: (string | undefined)[]): TestResult[] {
+function casesIn(
+  nodes: XmlNode[],
+  suites: (string | undefined)[],
+  suiteFile?: string,
+): ReportedResult[] {
   return nodes.flatMap((node) => {
-    const { name, classname } = attributes(node)
+    const { name, classname, file = suiteFile } = attributes(node)
     if ('testsuites' in node) return casesIn(children(node, 'testsuites'), suites)
-    if ('testsuite' in node) return casesIn(children(node, 'testsuite'), [...suites, name])
+    if ('testsuite' in node) return casesIn(children(node, 'testsuite'), [...suites, name], file)
     if (!('testcase' in node)) return []
     const parts = [...new Set([...suites, classname]), name].filter(Boolean)
-    return { name: parts.join(' > '), ...verdict(node) }
+    const whole = parts.join(' > ')
+    // pytest and JUnit put a case's parameters in brackets after the name of its test.
+    const [, parameters] = /^[\w.]+(?:\(.*?\))?(\[.*\])$/s.exec(name ?? '') ?? []
+    const group = parameters && whole.slice(0, -parameters.length)
+    return { name: whole, file, group, ...verdict(node) }
   })
 }
 

@@ -1,13 +1,15 @@
 import { randomBytes } from 'node:crypto'
 import { withDeadline } from '../deadline.ts'
-import { replaceFolder, type Tree } from '../files/tree.ts'
+import { overlay, replaceFolder, type Tree } from '../files/tree.ts'
 import {
   type Sandbox,
   SandboxError,
   type SandboxProvider,
   type Solution,
 } from '../sandbox/sandbox.ts'
-import type { Batch, Grader, Report, TestResult } from './grader.ts'
+import type { Expectation } from './expectation.ts'
+import type { Batch, Grader, Report, ReportedResult, TestResult } from './grader.ts'
+import { matchResults, scopeOf } from './match.ts'
 
 const MESSAGE_LENGTH = 2000
 
@@ -15,24 +17,17 @@ const MESSAGE_LENGTH = 2000
 export interface HiddenTests {
   grader: Grader
   files: Tree
+  /** What the task's setup made, which a grader must see to tell the author's files from the agent's. */
+  setupFiles?: Tree
   sandboxes: SandboxProvider
   /** Host folders to keep out of sight. */
   hide: string[]
 }
 
-/** What the reference solution showed, against which every other solution is held. */
-export interface Expectation {
-  /** The tests that it passes. */
-  tests: string[]
-  /** Whether the canary was reported, and so must be every time. */
-  canary: boolean
-  timeoutMs: number
-}
-
 export interface Grade {
   /** Every expected test ran and passed. */
   passed: boolean
-  /** One for each expected test. */
+  /** One for each expected test, and one for each further case that alone fails the trial. */
   results: TestResult[]
   /** Why results are missing or were not believed. */
   problem: string | null
@@ -48,13 +43,14 @@ export interface TestRun extends Report {
 
 /** Rejects when the sandbox fails to start, and on abort, but never for what the solution does. */
 export async function runHiddenTests(
-  { grader, files, sandboxes, hide }: HiddenTests,
+  { grader, files, setupFiles = new Map(), sandboxes, hide }: HiddenTests,
   solution: Solution,
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<TestRun> {
   const canary = `test_${randomBytes(8).toString('hex')}`
-  const workspace = replaceFolder(solution.workspace, 'hidden', files)
+  const left = overlay(setupFiles, solution.workspace)
+  const workspace = grader.placesTests ? left : replaceFolder(left, 'hidden', files)
   const job = { workspace, solution, hidden: files, canary }
   const isCanary = ({ name }: TestResult) => name.includes(canary)
   function wrecked(error: unknown): Report {
@@ -91,15 +87,31 @@ export async function grade(
   signal: AbortSignal,
 ): Promise<Grade> {
   const run = await runHiddenTests(tests, solution, expectation.timeoutMs, signal)
-  const { results: reported, problem } = believed(run, expectation.canary)
-  const byName = new Map(reported.map((result) => [result.name, result]))
-  const results = expectation.tests.map(
-    (name): TestResult => byName.get(name) ?? { name, status: 'missing' },
+  return gradeOf(run, expectation, tests.grader)
+}
+
+export function gradeOf(run: TestRun, { known, canary }: Expectation, grader: Grader): Grade {
+  const { results: reported, problem } = believed(run, canary)
+  const matched = matchResults(known, reported, canary)
+  const results = known.flatMap(({ name, leftOut }, index) =>
+    leftOut ? [] : recorded(name, matched.results[index]),
   )
-  const expected = new Set(expectation.tests)
-  const unexpected = reported.find(({ name, status }) => status === 'failed' && !expected.has(name))
+  // A command of the user's may also run tests that the agent wrote, and those decide nothing.
+  const scopes = new Set(known.map((test) => scopeOf({ ...test, name: test.reportedAs })))
+  const failures = matched.extra.filter(({ status }) => status === 'failed')
+  const deciding = failures.filter(
+    (result) => !result.inSolution && (grader.addsCanary || scopes.has(scopeOf(result))),
+  )
+  if (results.every(({ status }) => status === 'passed')) {
+    const taken = new Set(known.map(({ name }) => name))
+    for (const result of deciding) {
+      const name = taken.has(result.name) ? `${result.name} (${results.length + 1})` : result.name
+      results.push(recorded(name, result))
+    }
+  }
   const missing = results.some(({ status }) => status === 'missing')
-  const cause = unexpected && `${unexpected.name} failed: ${unexpected.message}`
+  const [unexpected] = failures
+  const cause = unexpected && `${unexpected.name} failed: ${unexpected.message ?? ''}`.trim()
   return {
     passed: results.every(({ status }) => status === 'passed'),
     results,
@@ -107,6 +119,13 @@ export async function grade(
     output: run.output,
     gradeMs: run.ms,
   }
+}
+
+function recorded(name: string, result: ReportedResult | undefined): TestResult {
+  if (!result) return { name, status: 'missing' }
+  const renamed = result.status !== 'passed' && !name.startsWith(result.name)
+  const message = renamed ? `${result.message ?? ''}\n(as ${result.name})`.trim() : result.message
+  return { name, status: result.status, ...(message && { message }) }
 }
 
 export function tally(results: TestResult[]): { passed: number; total: number } {
@@ -129,11 +148,11 @@ export function ungradable(expectation: Expectation, problem: string): Grade {
   return { passed: false, results, problem, output: '', gradeMs: 0 }
 }
 
-/** The results that can be believed, without the canary, each under a name of its own. */
+/** The results that can be believed, without the canary. */
 export function believed(
   run: TestRun,
   needsCanary: boolean,
-): { results: TestResult[]; problem: string | null } {
+): { results: ReportedResult[]; problem: string | null } {
   const nothing = (problem: string) => ({ results: [], problem })
   if (run.timedOut) return nothing('The hidden tests ran out of time.')
   if (run.batches.length === 0) return nothing('The test runner left no readable report.')
@@ -150,20 +169,9 @@ export function believed(
     (batch) => !vouched(batch) && batch.every(({ status }) => status !== 'failed'),
   )
   return {
-    results: distinct(results.filter((result) => !run.isCanary(result))),
+    results: results
+      .filter((result) => !run.isCanary(result))
+      .map((result) => ({ ...result, message: result.message?.slice(0, MESSAGE_LENGTH) })),
     problem: silent ? 'The test run did not reach its end, or its report was replaced.' : null,
   }
-}
-
-function distinct(results: TestResult[]): TestResult[] {
-  const seen = new Map<string, number>()
-  return results.map(({ name, status, message }) => {
-    const count = (seen.get(name) ?? 0) + 1
-    seen.set(name, count)
-    return {
-      name: count === 1 ? name : `${name} (${count})`,
-      status,
-      ...(message && { message: message.slice(0, MESSAGE_LENGTH) }),
-    }
-  })
 }

@@ -30,10 +30,10 @@ export interface Report {
   output: string
 }
 
-interface GradingJob {
-  /** The files to grade, with the hidden tests at `hidden/`. */
+export interface GradingJob {
+  /** The files to grade, with the hidden tests at `hidden/` unless the grader places them. */
   workspace: Tree
-  /** The same two, apart. */
+  /** The agent's files, without the hidden tests. */
   solution: Solution
   hidden: Tree
   /** A random name for a test that must fail. */
@@ -48,6 +48,8 @@ export interface Grader {
   readonly configuration?: unknown
   /** Whether it adds the canary itself. A user's command may or may not. */
   readonly addsCanary: boolean
+  /** It lays the hidden tests at their own paths, among the tests that the repository has. */
+  readonly placesTests?: boolean
   /** Rejects with a `SetupError` when a program that it needs is missing. */
   check(sandboxes: SandboxProvider): Promise<void>
   contents(job: GradingJob): SandboxContents

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { isAbsolute, join, relative, resolve } from 'node:path'
-import { parseDocument } from 'yaml'
 import { readArmFiles } from '../arm/files.ts'
 import type { DeclaredArm } from '../arm/options.ts'
 import { type ArmSettings, parseArm } from '../arm/schema.ts'
@@ -8,14 +7,16 @@ import { explained, SetupError } from '../errors.ts'
 import { isLitter } from '../files/intake.ts'
 import { isFolder, isWithin } from '../files/paths.ts'
 import { type Entry, fileEntry, type Tree } from '../files/tree.ts'
-import { readText } from '../input/text.ts'
 import { scriptFiles } from '../model/scripted.ts'
 import { ownFilesOf } from '../module/imports.ts'
 import { findModule } from '../module/load.ts'
-import type { CheckoutContext } from '../task/checkout.ts'
+import { checkout } from '../task/checkout.ts'
+import { packCheckout } from '../task/fetched.ts'
 import { findTasks } from '../task/find.ts'
 import { readPart } from '../task/folder.ts'
-import { loadTask } from '../task/load.ts'
+import { formatOf } from '../task/load.ts'
+import { readTaskFile } from '../task/native.ts'
+import type { CheckoutContext } from '../task/remote.ts'
 
 const ARM_FILES = '.arm-files'
 
@@ -50,20 +51,17 @@ export async function bundleOf(
   }
 
   async function addTask(folder: string): Promise<string> {
-    const { starter } = await loadTask(folder, context)
     const place = placeOf(folder)
-    const yaml = join(folder, 'task.yaml')
-    const document = parseDocument(existsSync(yaml) ? readText(yaml, `${place}/task.yaml`) : '')
-    const fromGit = document.has('workspace')
-    const skipped = ['mutants', ...(fromGit ? ['workspace', 'task.yaml'] : [])]
     for (const name of readdirSync(folder))
-      if (!skipped.includes(name) && !isLitter(name)) add(join(folder, name))
+      if (name !== 'mutants' && !isLitter(name)) add(join(folder, name))
     add(resolve(folder, settings.spec))
-    if (!fromGit) return place
+    if (formatOf(folder)) return place
     // Fetched here, so that a worker needs no access to the repository, and a branch can't move.
-    document.delete('workspace')
-    files.set(`${place}/task.yaml`, fileEntry(String(document)))
-    addAll(`${place}/workspace`, starter)
+    const taskFile = readTaskFile(folder, place)
+    const source = await explained(`${place}/task.yaml: `, () =>
+      checkout(taskFile, folder, context),
+    )
+    if (source) addAll(place, packCheckout(source))
     return place
   }
 

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { explained, SetupError } from '../errors.ts'
 import { Intake } from '../files/intake.ts'
-import { type Entry, hashTree, type Tree, TreeError } from '../files/tree.ts'
+import { type Entry, type Tree, TreeError } from '../files/tree.ts'
 import { hashData } from '../hash.ts'
 import { secretValues } from '../input/secrets.ts'
 import { Redactor } from '../redact.ts'
 import type { BackendContext } from '../sandbox/backend.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
 import { cacheFolder } from '../store/location.ts'
+import { hashWorkspace } from '../task/repository.ts'
 import type { Setup, Task } from '../task/task.ts'
 import { readResult, writeResult } from './cache.ts'
 
@@ -29,7 +30,7 @@ export async function setupResult(
   const short = (data: unknown) => hashData(data).slice(0, 16)
   const folder = join(cacheFolder(context.root), 'setup', short([task.name, sandboxes.name]))
   const machine = [process.platform, process.arch, sandboxes.identity]
-  const key = short([setup.run, hashTree(task.starter), machine])
+  const key = short([setup.run, hashWorkspace(task, task.starter), machine])
   const cached = readResult(folder, key)
   if (cached) return cached
   await writeResult(folder, key, (hold) => runSetup(task, setup, sandboxes, context, hold))

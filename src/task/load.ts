@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import type { CheckoutContext } from './checkout.ts'
 import { loadNative } from './native.ts'
+import type { CheckoutContext } from './remote.ts'
 import type { Task } from './task.ts'
 
 /** The file by which each format but our own is known. */

@@ -1,17 +1,36 @@
 import type { CheckSettings } from '../arm/checks.ts'
 import type { Tree } from '../files/tree.ts'
+import type { RunnerName } from '../grader/project/registry.ts'
+import type { ProjectRunner } from '../grader/project/test-runner.ts'
 import type { TaskImage, WholeContainer } from '../sandbox/backend.ts'
 
 export interface Setup {
   run: string
   secrets: string[]
+  /** It was worked out from the repository, since the task names none. */
+  inferred?: boolean
+}
+
+export interface CommandSetting {
+  run: string
+  report: string
+}
+
+export interface ProjectSetting {
+  project?: RunnerName
+  /** Shell words. */
+  args?: string
+  cwd?: string
+  tests?: string[]
+  ignore?: string[]
 }
 
 export type GraderSetting =
   | 'pytest'
   | 'node'
   | 'vitest'
-  | { run: string; report: string }
+  | CommandSetting
+  | ProjectSetting
   /** A Harbor task's `tests/test.sh`. */
   | { env: Record<string, string>; network: boolean }
 
@@ -27,8 +46,13 @@ export interface Task {
   setupFiles?: Tree
   /** Absent where the task has no hidden tests. */
   grading?: Grading
+  /** What to lay over the starter, deletions included. */
   solution?: Tree
   setup?: Setup
+  /** The host's programs that its sandboxes get. */
+  tools?: string[]
+  /** The starter's `.git` is one that we made, so no fingerprint covers its files. */
+  madeRepository?: boolean
   network: boolean
   image?: TaskImage
   /** Set where the work is all of a container. Its `solution` then holds a script to run. */
@@ -49,4 +73,15 @@ export interface Grading {
   hidden: Tree
   /** How long the hidden tests may take. */
   timeoutMs?: number
+  /** Set where the hidden tests lie among a repository's own, at their paths from its root. */
+  project?: ProjectGrading
+}
+
+export interface ProjectGrading {
+  runner: ProjectRunner
+  cwd: string
+  isTest(path: string): boolean
+  /** The names of tests that don't count. */
+  ignore: string[]
+  addsCanary: boolean
 }

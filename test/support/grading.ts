@@ -1,6 +1,7 @@
 import { overlay, treeOf } from '../../src/files/tree.ts'
-import { calibrate, hiddenTestsOf } from '../../src/grader/calibrate.ts'
+import { calibrate } from '../../src/grader/calibrate.ts'
 import { grade } from '../../src/grader/grade.ts'
+import { hiddenTestsOf } from '../../src/grader/hidden-tests.ts'
 import { loadTask } from '../../src/task/load.ts'
 import { provider } from './sandboxes.ts'
 

@@ -143,7 +143,10 @@ test('keeps node:assert whole under a command, and clears the way for its report
   expect((await grade({ 'x.mjs': 'export default 1', out: '' })).passed).toBe(true)
 })
 
-test('refuses a task whose test names change from run to run', async (context) => {
-  const path = folder(tapTask('echo "ok 3 - at $(date +%N)"'))
-  await expect(grading(context, path)).rejects.toThrow('name changes from run to run')
+test('follows a test whose name comes from the clock', async (context) => {
+  const timed = `[ "$answer" = 42 ] || printf 'not '; echo "ok 3 - at $(date +%N)"`
+  const { grade, expectation } = await grading(context, folder(tapTask(timed)))
+  expect(expectation.tests).toEqual(['has an answer', 'is right', 'at …'])
+  expect((await grade({ 'answer.sh': 'answer=42' })).passed).toBe(true)
+  expect(statuses(await grade({ 'answer.sh': 'answer=1' }))).toEqual(['passed', 'failed', 'failed'])
 })

@@ -1,0 +1,21 @@
+import type { TestRunner } from './test-runner.ts'
+
+export const RUNNER_NAMES = [
+  'vitest',
+  'jest',
+  'mocha',
+  'node',
+  'pytest',
+  'go',
+  'cargo',
+  'maven',
+] as const
+
+export type RunnerName = (typeof RUNNER_NAMES)[number]
+
+/** Each loads only when a task needs it. */
+export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
+  // JavaScript
+  // Python and Java
+  // Go and Rust
+}
