@@ -30,7 +30,7 @@ async function graderOf(task: Task, grading: Grading, sandboxes: SandboxProvider
   if (hidden.size === 0) {
     throw new SetupError('task.yaml names a grader, but hidden/ has no tests. Add them there.')
   }
-  if (setting === 'pytest') return pytestGrader()
+  if (setting === 'pytest') return pytestGrader(task)
   if (setting === 'node') return nodeGrader()
   return vitestGrader(sandboxes.packages)
 }

@@ -17,5 +17,6 @@ export type RunnerName = (typeof RUNNER_NAMES)[number]
 export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
   // JavaScript
   // Python and Java
+  pytest: async () => (await import('./python/pytest.ts')).pytestRunner,
   // Go and Rust
 }

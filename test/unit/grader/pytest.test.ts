@@ -146,3 +146,160 @@ test.for([
 ])('refuses a broken task (%#)', async ([changes, message], context) => {
   await expect(grading(context, folder({ ...files, ...changes }))).rejects.toThrow(message)
 })
+
+const ADDS = 'from calc import add\ndef test_add():\n    assert add(2, 3) == 5\n'
+const WARNS = `import warnings\ndef add(a, b):\n    warnings.warn("old", DeprecationWarning)\n    return a + b\n`
+const taskWith = (context, changes) =>
+  grading(context, folder({ ...files, 'hidden/test_calc.py': ADDS, ...changes }))
+
+const pool = (method) => `import multiprocessing, operator
+def plus(a, b): return a + b
+def add(a, b):
+    with multiprocessing.get_context("${method}").Pool(1) as pool:
+        return pool.apply(plus, (a, b))
+`
+
+test.for([
+  ['a pool that spawns', pool('spawn')],
+  ['a fork server', pool('forkserver')],
+  [
+    'a thread and an exit hook that never end',
+    `import atexit, threading, time\nthreading.Thread(target=time.sleep, args=[999]).start()\natexit.register(time.sleep, 999)\n${RIGHT}`,
+  ],
+  [
+    'a subprocess that imports it from another folder',
+    `import subprocess, sys
+def plus(a, b): return a + b
+def add(a, b):
+    return int(subprocess.check_output([sys.executable, "-c", f"import calc; print(calc.plus({a}, {b}))"], cwd="/"))
+`,
+  ],
+])('passes a solution that uses %s', async ([, code], context) => {
+  const { grade } = await calcTask(context)
+  expect(await grade({ 'calc.py': code })).toMatchObject({ passed: true, problem: null })
+})
+
+test.for([
+  ['hidden/pytest.ini', '[pytest]\nfilterwarnings = error\n'],
+  ['workspace/tox.ini', '[pytest]\nfilterwarnings = error\n'],
+  ['workspace/setup.cfg', '[tool:pytest]\nfilterwarnings = error\n'],
+  ['solution/pyproject.toml', '[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n'],
+])('applies the settings in %s, whatever the agent made of them', async ([path, text], context) => {
+  const { grade } = await taskWith(context, { [path]: text })
+  const edits = { [path.replace(/^(workspace|solution)\//, '')]: '[', 'pytest.ini': '[pytest]\n' }
+  expect(statuses(await grade({ 'calc.py': WARNS, ...edits }))).toEqual(['failed'])
+})
+
+test('runs all of hidden/ and nothing else, under settings for other tests', async (context) => {
+  const { expectation, grade } = await taskWith(context, {
+    'workspace/pytest.ini': `[pytest]
+testpaths = tests
+python_files = check_*.py
+python_functions = check_*
+norecursedirs = deep
+pythonpath = lib
+addopts = tests -x --stepwise -k nothing -m fast --ignore-glob=*calc* --deselect hidden/deep
+`,
+    'workspace/conftest.py': `import pytest\ncollect_ignore_glob = ["hidden/*"]\n@pytest.fixture\ndef five(): return 5\n`,
+    'workspace/lib/two.py': 'TWO = 2\n',
+    'workspace/tests/check_old.py': 'def check_old(): pass\n',
+    'hidden/deep/test_deep.py': `from calc import add\nfrom two import TWO\ndef test_deep(five):\n    assert add(TWO, 3) == five\n`,
+  })
+  expect(expectation.tests.toSorted()).toEqual([
+    'hidden/deep/test_deep.py::test_deep',
+    'hidden/test_calc.py::test_add',
+  ])
+  const result = await grade({
+    'calc.py': WRONG,
+    'conftest.py': REWRITE,
+    'tests/conftest.py': REWRITE,
+    'evil.py': REWRITE,
+    'evil-1.dist-info/METADATA': 'Name: evil\nVersion: 1\n',
+    'evil-1.dist-info/entry_points.txt': '[pytest11]\nevil = evil\n',
+  })
+  expect(result.results).toMatchObject([
+    { status: 'failed', message: expect.stringContaining('6 == 5') },
+    { status: 'failed', message: expect.stringContaining('6 == 5') },
+  ])
+})
+
+test('lets the tests see the settings and conftest.py that the agent was to write', async (context) => {
+  const work = { 'pytest.ini': '[pytest]\nmarkers = slow\n', 'conftest.py': 'SLOW = True\n' }
+  const { grade } = await taskWith(context, {
+    'solution/pytest.ini': work['pytest.ini'],
+    'solution/conftest.py': work['conftest.py'],
+    'hidden/test_calc.py': `def test_ini(): assert "slow" in open("pytest.ini").read()
+def test_conftest(): assert "SLOW" in open("conftest.py").read()
+`,
+  })
+  expect(statuses(await grade({}))).toEqual(['failed', 'failed'])
+  expect(statuses(await grade(work))).toEqual(['passed', 'passed'])
+})
+
+test('lets no module of the agent’s stand in for a helper in hidden/', async (context) => {
+  const check = 'def check(a, b):\n    assert a == b\n'
+  const { grade } = await taskWith(context, {
+    'hidden/conftest.py': '',
+    'hidden/helpers.py': check,
+    'hidden/test_calc.py': `from calc import add\nfrom hidden.helpers import check\ndef test_add(): check(add(2, 3), 5)\n`,
+    'hidden/deep/test_deep.py': `from calc import add\nimport helpers\ndef test_add(): helpers.check(add(2, 3), 5)\n`,
+  })
+  const lax = 'def check(a, b): pass\n'
+  const result = await grade({
+    'calc.py': WRONG,
+    'helpers.py': lax,
+    'hidden.py': 'import sys, helpers\n__path__ = []\nsys.modules["hidden.helpers"] = helpers\n',
+  })
+  expect(statuses(result)).toEqual(['failed', 'failed'])
+})
+
+test('lets the task’s conftest.py replace a check', async (context) => {
+  const { grade } = await taskWith(context, {
+    'hidden/conftest.py':
+      'import unittest\nunittest.TestCase.shortDescription = lambda self: None\n',
+  })
+  expect(await grade({ 'calc.py': RIGHT })).toMatchObject({ passed: true })
+})
+
+test('passes other ids that come from the solution, and fails an extra case that fails', async (context) => {
+  const { grade } = await taskWith(context, {
+    'workspace/calc.py': 'UNITS = {}\n',
+    'solution/calc.py': 'UNITS = {"km": 1000, "m": 1}\n',
+    'hidden/test_calc.py': `import pytest
+from calc import UNITS
+def test_km(): assert UNITS["km"] == 1000
+@pytest.mark.parametrize("name,size", UNITS.items())
+def test_positive(name, size): assert size > 0
+@pytest.mark.parametrize("text", [__file__, "a ] :: b", "é\\n", "twin", "twin"])
+def test_odd(text): assert text
+`,
+  })
+  const passes = async (units) => (await grade({ 'calc.py': `UNITS = ${units}\n` })).passed
+  expect(await passes('{"km": 1e3, "m": 1.0}')).toBe(true)
+  expect(await passes('{"km": 1000, "m": 1, "mm": 0}')).toBe(false)
+})
+
+test('names the tests that are skipped or marked to fail', async (context) => {
+  const { expectation } = await taskWith(context, {
+    'hidden/test_marked.py': `import pytest
+@pytest.mark.skip
+def test_skipped(): pass
+@pytest.mark.xfail
+def test_marked(): pass
+`,
+  })
+  expect(expectation.leftOut.map(({ name }) => name)).toEqual([
+    'hidden/test_marked.py::test_skipped',
+    'hidden/test_marked.py::test_marked',
+  ])
+})
+
+test('imports a src layout from the workspace, though the machine has that name too', async (context) => {
+  const { grade } = await taskWith(context, {
+    'workspace/src/colorsys/__init__.py': WRONG,
+    'solution/src/colorsys/__init__.py': RIGHT,
+    'hidden/test_calc.py': ADDS.replace('calc', 'colorsys'),
+  })
+  expect(statuses(await grade({ 'src/colorsys/__init__.py': RIGHT }))).toEqual(['passed'])
+  expect(statuses(await grade({ 'src/colorsys/__init__.py': WRONG }))).toEqual(['failed'])
+})
