@@ -19,4 +19,5 @@ export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
   // Python and Java
   pytest: async () => (await import('./python/pytest.ts')).pytestRunner,
   // Go and Rust
+  go: async () => (await import('./go/go.ts')).goRunner,
 }

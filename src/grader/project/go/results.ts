@@ -1,0 +1,61 @@
+// Turns what `go test` said of one package into a batch of results.
+import type { Batch, ReportedResult } from '../../grader.ts'
+import { markOf } from './canary.ts'
+import type { PackageOutcome } from './events.ts'
+
+export const reachedCanary = ({ tests }: PackageOutcome, canary: string) =>
+  [...tests].some(([name, { status }]) => name.includes(canary) && status !== undefined)
+
+/** `fileOf` gives the file that declares a top-level test. */
+export function packageBatch(
+  path: string,
+  outcome: PackageOutcome,
+  canary: string,
+  fileOf: (test: string) => string | undefined,
+): Batch {
+  const finished = reachedCanary(outcome, canary)
+  const tests = [...outcome.tests].filter(([name, { status }]) => {
+    if (name.includes(markOf(canary))) return name.includes(canary)
+    // A benchmark starts, and has no event for its end.
+    return status !== undefined || !finished
+  })
+  const results = tests.map(([name, { status, output }]): ReportedResult => {
+    const [top = name] = name.split('/')
+    const message = output.trim() || (status ? '' : 'The process ended during this test.')
+    return {
+      name: `${path} > ${name}`,
+      status: status ?? 'failed',
+      ...(status !== 'passed' && message && { message }),
+      file: fileOf(top),
+      group: `${path} > ${top}`,
+    }
+  })
+  const explained = results.some(
+    ({ name, status }) => status === 'failed' && !name.includes(canary),
+  )
+  if (outcome.status !== 'failed' || explained) return results
+  // The first line of a compile error only names the package again.
+  const message = outcome.output.replace(/^# .*\n/gm, '').trim()
+  return [...results, { name: path, status: 'failed', message }]
+}
+
+/** A pattern for `-run` that matches the tests which passed, and no others. */
+export function passedPattern({ tests }: PackageOutcome, canary: string): string {
+  const passed = (name: string) => tests.get(name)?.status === 'passed'
+  const parentPassed = (name: string) =>
+    name.includes('/') && passed(name.slice(0, name.lastIndexOf('/')))
+  const exact = (part: string) => `^${part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`
+  return [...tests.keys()]
+    .filter((name) => passed(name) && !parentPassed(name) && !name.includes(markOf(canary)))
+    .map((name) => name.split('/').map(exact).join('/'))
+    .join('|')
+}
+
+/** What `go test` prints without `-v`, for people. */
+export function summaryOf(path: string, batch: Batch, canary: string): string {
+  const own = batch.filter(({ name }) => !name.includes(canary))
+  const failures = own.filter(({ status }) => status === 'failed')
+  const lines = failures.map(({ name, message = '' }) => `--- FAIL: ${name}\n${message}\n`)
+  const verdict = failures.length > 0 ? 'FAIL' : 'ok'
+  return own.length > 0 ? `${lines.join('')}${verdict}\t${path}\n` : ''
+}
