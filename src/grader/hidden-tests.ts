@@ -31,6 +31,6 @@ async function graderOf(task: Task, grading: Grading, sandboxes: SandboxProvider
     throw new SetupError('task.yaml names a grader, but hidden/ has no tests. Add them there.')
   }
   if (setting === 'pytest') return pytestGrader(task)
-  if (setting === 'node') return nodeGrader()
-  return vitestGrader(sandboxes.packages)
+  if (setting === 'node') return nodeGrader(task, hidden)
+  return vitestGrader(task, hidden, sandboxes.packages)
 }

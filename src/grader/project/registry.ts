@@ -16,6 +16,10 @@ export type RunnerName = (typeof RUNNER_NAMES)[number]
 /** Each loads only when a task needs it. */
 export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
   // JavaScript
+  vitest: async () => (await import('./javascript/runner.ts')).javascriptRunner('vitest'),
+  jest: async () => (await import('./javascript/runner.ts')).javascriptRunner('jest'),
+  mocha: async () => (await import('./javascript/runner.ts')).javascriptRunner('mocha'),
+  node: async () => (await import('./javascript/runner.ts')).javascriptRunner('node'),
   // Python and Java
   pytest: async () => (await import('./python/pytest.ts')).pytestRunner,
   // Go and Rust
