@@ -6,8 +6,10 @@ import type { Sandbox } from '../sandbox/sandbox.ts'
 import { quote } from '../shell.ts'
 import type { CommandSetting, Task } from '../task/task.ts'
 import { authorsFiles } from './authors-files.ts'
+import { manifestMerge } from './command-manifest.ts'
 import { parseReport } from './formats.ts'
 import type { Grader, Report } from './grader.ts'
+import { isManifest } from './project/javascript/merge-manifest.ts'
 import type { ProjectRunner } from './project/test-runner.ts'
 import { type Ownership, restore } from './restore.ts'
 import { OUTPUT_BYTES, readReport, runnerFiles } from './runner.ts'
@@ -18,6 +20,9 @@ const RUNNER_FILE =
   /^(conftest\.py|\.?pytest\.(ini|toml|py)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize(\.py|\/.*)|_?pytest\/.*|unittest(\.py|\/.*)|\.mocharc\.\w+|(jest|vitest|vite)\.config\.\w+)$/
 // Node and Mocha run every script in such a folder.
 const SCRIPT_IN_TEST_FOLDER = /(^|\/)(test|__tests__)\/.*\.[cm]?[jt]sx?$/
+
+// It can name the shell that runs a script.
+const setsShell = (path: string) => path === '.npmrc'
 
 const isTest = (path: string) => hasTestName(path) || SCRIPT_IN_TEST_FOLDER.test(path)
 
@@ -31,15 +36,18 @@ export function commandGrader(setting: CommandSetting, task: Task): Grader {
   const writesTests = [...solution.keys()].some(isTest)
 
   function ownerOf(path: string): Ownership {
-    if (restored(path)) return 'author'
+    if (restored(path) || (setsShell(path) && !solution.has(path))) return 'author'
+    if (isManifest(path)) return manifestMerge(setting, path, starter)
     // The command may run whatever tests it finds, and a report need not name their files.
     const agentsTest = isTest(path) && !authors.has(path) && !path.startsWith('hidden/')
     return agentsTest && !writesTests ? 'author' : 'agent'
   }
 
+  const manifests = filterTree(starter, (path) => isManifest(path) || setsShell(path))
   const { workspace: reportFolder, support } = extraFiles(setting)
   return {
     identity: { restored: hashTree(filterTree(starter, restored)), solved },
+    configuration: manifests.size > 0 ? hashTree(manifests) : undefined,
     addsCanary: false,
     check: async () => {},
     contents: ({ workspace }) => ({
@@ -56,7 +64,10 @@ export function commandRunner(setting: CommandSetting): ProjectRunner {
     tools: [],
     install: undefined,
     isTestFile: hasTestName,
-    ownerOf: (path) => (RUNNER_FILE.test(path) ? 'author' : 'agent'),
+    ownerOf(path) {
+      if (isManifest(path)) return manifestMerge(setting, path)
+      return RUNNER_FILE.test(path) || setsShell(path) ? 'author' : 'agent'
+    },
     extraFiles: () => extraFiles(setting),
     run: (sandbox, { canary }, signal) => runCommand(setting, sandbox, canary, signal),
   }

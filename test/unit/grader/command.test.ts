@@ -150,3 +150,42 @@ test('follows a test whose name comes from the clock', async (context) => {
   expect((await grade({ 'answer.sh': 'answer=42' })).passed).toBe(true)
   expect(statuses(await grade({ 'answer.sh': 'answer=1' }))).toEqual(['passed', 'failed', 'failed'])
 })
+
+test('runs the author’s test script, and the agent’s build script', async (context) => {
+  const manifest = (scripts) => JSON.stringify({ scripts })
+  const scripts = {
+    test: 'npm run build && sh hidden/check.sh',
+    build: 'cp source.sh answer.sh',
+  }
+  const path = folder({
+    ...tapTask(),
+    'task.yaml': 'grader: { run: npm test, report: out/results.tap }',
+    'workspace/package.json': manifest(scripts),
+    'workspace/source.sh': 'answer=1',
+    'solution/source.sh': 'answer=42',
+  })
+  const { grade } = await grading(context, path)
+  const forge = `printf '${ALL_PASS}' > out/results.tap`
+  const forged = await grade({
+    'package.json': manifest({ ...scripts, test: forge, pretest: `${forge}; exit 1` }),
+    '.npmrc': 'script-shell=./forge.sh',
+    'forge.sh': `#!/bin/sh\n${forge}`,
+  })
+  expect(statuses(forged)).toEqual(['passed', 'failed'])
+  const built = await grade({
+    'package.json': manifest({ ...scripts, build: 'echo answer=42 > answer.sh' }),
+  })
+  expect(built.passed).toBe(true)
+})
+
+test('leaves the agent a test script that the solution changes', async (context) => {
+  const manifest = (test) => JSON.stringify({ scripts: { test } })
+  const path = folder({
+    'task.yaml': 'grader: { run: npm test -s > results.tap, report: results.tap }',
+    'workspace/package.json': manifest('echo not ok 1 - runs'),
+    'solution/package.json': manifest('echo ok 1 - runs'),
+  })
+  const { grade } = await grading(context, path)
+  expect((await grade({ 'package.json': manifest('echo "ok 1 - runs"') })).passed).toBe(true)
+  expect((await grade({ 'package.json': manifest('true') })).passed).toBe(false)
+})

@@ -11,9 +11,6 @@ export interface TestSettings {
 
 export const isManifest = (path: string) => /(^|\/)package\.json$/.test(path)
 
-/** Whether npm runs the script with `npm test`, or its name makes it a part of that. */
-export const isTestScript = (name: string) => /^(pre|post)?test($|[:_-])/.test(name)
-
 /** Gives the author's test settings, and all else as the agent left it. */
 export function mergeManifest({ keys, isScript }: TestSettings): Merge {
   return (authorsText, agentsText) => {
