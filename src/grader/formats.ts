@@ -6,13 +6,28 @@ import type { ReportedResult, TestResult } from './grader.ts'
 /** Reads JUnit XML or TAP, whichever the text is. Null where it is broken XML. */
 export function parseReport(text: string): ReportedResult[] | null {
   const trimmed = text.trimStart()
-  return trimmed.startsWith('<') ? parseJunit(trimmed) : parseTap(trimmed)
+  if (!trimmed.startsWith('<')) return parseTap(trimmed)
+  return junitCases(trimmed)?.map(namedInFull) ?? null
+}
+
+/** A `testcase` element. `name` is its own, without those of its class and suites. */
+export interface JunitCase extends ReportedResult {
+  suites: (string | undefined)[]
+  classname: string | undefined
+}
+
+function namedInFull({ suites, classname, name, ...result }: JunitCase): ReportedResult {
+  const whole = [...new Set([...suites, classname]), name].filter(Boolean).join(' > ')
+  // pytest and JUnit put a case's parameters in brackets after the name of its test.
+  const [, parameters] = /^[\w.]+(?:\(.*?\))?(\[.*\])$/s.exec(name) ?? []
+  return { ...result, name: whole, group: parameters && whole.slice(0, -parameters.length) }
 }
 
 /** With `preserveOrder`, an element is `{ tag: children, ':@': attributes }`. */
 type XmlNode = Record<string, unknown>
 
-function parseJunit(xml: string): ReportedResult[] | null {
+/** Null where the XML is broken. */
+export function junitCases(xml: string): JunitCase[] | null {
   // Loaded only here, since most reports are not XML.
   const { XMLParser, XMLValidator } = createRequire(import.meta.url)(
     'fast-xml-parser',
@@ -40,18 +55,13 @@ function casesIn(
   nodes: XmlNode[],
   suites: (string | undefined)[],
   suiteFile?: string,
-): ReportedResult[] {
+): JunitCase[] {
   return nodes.flatMap((node) => {
     const { name, classname, file = suiteFile } = attributes(node)
     if ('testsuites' in node) return casesIn(children(node, 'testsuites'), suites)
     if ('testsuite' in node) return casesIn(children(node, 'testsuite'), [...suites, name], file)
     if (!('testcase' in node)) return []
-    const parts = [...new Set([...suites, classname]), name].filter(Boolean)
-    const whole = parts.join(' > ')
-    // pytest and JUnit put a case's parameters in brackets after the name of its test.
-    const [, parameters] = /^[\w.]+(?:\(.*?\))?(\[.*\])$/s.exec(name ?? '') ?? []
-    const group = parameters && whole.slice(0, -parameters.length)
-    return { name: whole, file, group, ...verdict(node) }
+    return { suites, classname, name: name ?? '', file, ...verdict(node) }
   })
 }
 
