@@ -22,6 +22,7 @@ export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
   node: async () => (await import('./javascript/runner.ts')).javascriptRunner('node'),
   // Python and Java
   pytest: async () => (await import('./python/pytest.ts')).pytestRunner,
+  maven: async () => (await import('./maven/maven.ts')).mavenRunner,
   // Go and Rust
   go: async () => (await import('./go/go.ts')).goRunner,
 }
