@@ -34,10 +34,9 @@ export function projectGrader(task: Task, hidden: Tree, project: ProjectGrading)
 
   const written = filesOf(present(overlay(task.starter, task.solution, hidden)))
   const deciding = filterTree(written, (path) => ownerOf(path) !== 'agent')
-  const watched = [...deciding.keys()].filter(
-    (path) =>
-      ownerOf(path) === 'author' && (runner.isTestFile(path) || runner.ownerOf(path) === 'author'),
-  )
+  const isWatched = (path: string) =>
+    ownerOf(path) === 'author' && (runner.isTestFile(path) || runner.ownerOf(path) === 'author')
+  const watched = [...[...deciding.keys()].filter(isWatched), ...(runner.withInlineTests ?? [])]
   const jobs = new WeakMap<GradingJob, ProjectJob>()
   function projectJob(job: GradingJob): ProjectJob {
     const { workspace, canary } = job

@@ -43,6 +43,8 @@ export interface ProjectRunner {
   install: { run: string; tools: string[] } | undefined
   /** Whether this runner's convention makes the file a test. Test folders are known without it. */
   isTestFile(path: string): boolean
+  /** Source files that have tests in them, and so must not change while the tests run. */
+  withInlineTests?: string[]
   /** Who decides the contents of a file that is no test. */
   ownerOf(path: string): Ownership
   /** Files to lay over the workspace, such as a canary, and our own files to keep outside it. */
