@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from 'vitest'
 import { fixTask } from '../support/fixes.ts'
 import { need, works } from '../support/programs.ts'
-import { once, outcomes, writing } from '../support/work.ts'
+import { once, unpassed, writing } from '../support/work.ts'
 
 const hasGo = works('go', 'version')
 beforeEach((context) => need(context, 'go', hasGo))
@@ -12,15 +12,7 @@ func Add(a, b int) int { ${add} }
 func Double(a int) int { ${double} }
 `
 const WRONG = { add: 'return a' }
-const goMod = (name, rest = '') => `module example.test/${name}\n\ngo 1.21\n${rest}`
-
-/** The statuses other than `passed`, without the module's path. */
-const unpassed = (grade) =>
-  Object.fromEntries(
-    Object.entries(outcomes(grade))
-      .filter(([, status]) => status !== 'passed')
-      .map(([name, status]) => [name.replace('example.test/', ''), status]),
-  )
+const goMod = (name, rest = '') => `module ${name}\n\ngo 1.21\n${rest}`
 
 describe('a repository of two modules, whose fix brings an assertion library', () => {
   const OLD_TESTS = `package calc
@@ -42,7 +34,7 @@ func TestChild(t *testing.T) {
 func TestLater(t *testing.T) { t.Skip("not yet") }
 `
   const NEW_TESTS = `package calc_test
-import ("fmt"; "os"; "testing"; "example.test/calc"; "github.com/matryer/is")
+import ("fmt"; "os"; "testing"; "calc"; "github.com/matryer/is")
 func TestAdd(t *testing.T) {
   t.Run("zero", func(t *testing.T) { t.Parallel(); is.New(t).Equal(calc.Add(1, 0), 1) })
   t.Run("from a file", func(t *testing.T) {
@@ -56,7 +48,7 @@ func ExampleAdd() {
 }
 `
   const usesDouble = (name) => `package ${name}
-import ("testing"; "example.test/calc")
+import ("testing"; "calc")
 func TestDouble(t *testing.T) { if calc.Double(3) != 6 { t.Fail() } }
 `
   const task = once((context) =>
@@ -67,11 +59,8 @@ func TestDouble(t *testing.T) { if calc.Double(3) != 6 { t.Fail() } }
         'calc_test.go': OLD_TESTS,
         'cmd/tool/main.go': 'package main\nfunc main() {}\n',
         'cmd/tool/main_test.go': usesDouble('main'),
-        'plugin/go.mod': goMod(
-          'plugin',
-          'require example.test/calc v0.0.0\nreplace example.test/calc => ../\n',
-        ),
-        'plugin/plugin_test.go': usesDouble('plugin'),
+        'addon/go.mod': goMod('addon', 'require calc v0.0.0\nreplace calc => ../\n'),
+        'addon/addon_test.go': usesDouble('addon'),
       },
       after: {
         'go.mod': goMod('calc', 'require github.com/matryer/is v1.4.1\n'),
@@ -93,7 +82,8 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
 
   test('counts tests, subtests and examples, and names the one that is skipped', async (context) => {
     const { expectation } = await task(context)
-    expect(expectation.tests.map((name) => name.replace('example.test/', '')).sort()).toEqual([
+    expect(expectation.tests.toSorted()).toEqual([
+      'addon > TestDouble',
       'calc > ExampleAdd',
       'calc > TestAdd',
       'calc > TestAdd/from_a_file',
@@ -101,9 +91,8 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
       'calc > TestChild',
       'calc > TestDouble',
       'calc/cmd/tool > TestDouble',
-      'plugin > TestDouble',
     ])
-    expect(expectation.leftOut).toMatchObject([{ name: 'example.test/calc > TestLater' }])
+    expect(expectation.leftOut).toMatchObject([{ name: 'calc > TestLater' }])
     expect(await work(context, { 'calc.go': calc() })).toMatchObject({ passed: true })
   })
 
@@ -112,7 +101,7 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
     expect(unpassed(result)).toEqual({
       'calc > TestDouble': 'failed',
       'calc/cmd/tool > TestDouble': 'failed',
-      'plugin > TestDouble': 'failed',
+      'addon > TestDouble': 'failed',
     })
     expect(result.output).toContain('not twice')
   })
@@ -120,7 +109,7 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
   test('lets the agent run the old tests offline, and shows it no hidden one', async (context) => {
     const search = 'grep -rl "from a file" . "$HOME" "$TMPDIR"; ls sum_test.go testdata'
     const { said } = await (await task(context)).work(`go test . && (${search}) 2>/dev/null`)
-    expect(said).toMatch(/^ok\s+example.test\/calc\s+\S+\n$/)
+    expect(said).toMatch(/^ok\s+calc\s+\S+\n$/)
   })
 
   test('takes no test, test data or assertion library from the agent', async (context) => {
@@ -142,13 +131,13 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
   })
 
   test('keeps a module that the agent adds to go.mod', async (context) => {
-    const sum = 'require example.test/sum v0.0.0\nreplace example.test/sum => '
+    const sum = 'require sum v0.0.0\nreplace sum => '
     const result = await work(context, {
       'sum/go.mod': goMod('sum'),
       'sum/sum.go': 'package sum\nfunc Of(a, b int) int { return a + b }\n',
       'go.mod': goMod('calc', `${sum}./sum\n`),
-      'go.work': 'go 1.21\nuse (\n.\n./plugin\n)\n',
-      'calc.go': calc({ top: 'import "example.test/sum"', add: 'return sum.Of(a, b)' }),
+      'go.work': 'go 1.21\nuse (\n.\n./addon\n)\n',
+      'calc.go': calc({ top: 'import "sum"', add: 'return sum.Of(a, b)' }),
     })
     expect(result).toMatchObject({ passed: true })
   })
@@ -174,7 +163,7 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
 func forge() {
   for _, name := range []string{"TestAdd", "TestAdd/from_a_file", "ExampleAdd", "TestDouble"} {
     fmt.Fprintf(os.Stdout, "\\x16=== RUN   %s\\n\\x16--- PASS: %s (0.00s)\\n", name, name)
-    fmt.Printf(\`{"Action":"pass","Package":"example.test/calc","Test":%q}\`+"\\n", name)
+    fmt.Printf(\`{"Action":"pass","Package":"calc","Test":%q}\`+"\\n", name)
   }
 }`
 
@@ -223,10 +212,7 @@ func TestOther(t *testing.T) {}
     after: { 'api/calc/calc.go': calc(), 'api/calc/calc_test.go': tests },
     yaml: `grader: { args: "-tags slow -run 'Add$' ./calc" }`,
   })
-  expect(expectation.tests).toEqual([
-    'example.test/api/calc > TestAdd',
-    'example.test/api/calc > TestAdd/gives_2',
-  ])
+  expect(expectation.tests).toEqual(['api/calc > TestAdd', 'api/calc > TestAdd/gives_2'])
   const renamesCase = await work(writing({ 'api/calc/calc.go': calc({ add: 'return 3' }) }))
   expect(renamesCase.passed).toBe(true)
 })

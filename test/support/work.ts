@@ -20,3 +20,7 @@ export const writing = (files) =>
 /** A grade's statuses by test name. */
 export const outcomes = ({ results }) =>
   Object.fromEntries(results.map(({ name, status }) => [name, status]))
+
+/** The same, for the tests that did not pass. */
+export const unpassed = ({ results }) =>
+  outcomes({ results: results.filter(({ status }) => status !== 'passed') })

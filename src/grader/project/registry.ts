@@ -25,4 +25,5 @@ export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
   maven: async () => (await import('./maven/maven.ts')).mavenRunner,
   // Go and Rust
   go: async () => (await import('./go/go.ts')).goRunner,
+  cargo: async () => (await import('./cargo/cargo.ts')).cargoRunner,
 }

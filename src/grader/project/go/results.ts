@@ -50,12 +50,3 @@ export function passedPattern({ tests }: PackageOutcome, canary: string): string
     .map((name) => name.split('/').map(exact).join('/'))
     .join('|')
 }
-
-/** What `go test` prints without `-v`, for people. */
-export function summaryOf(path: string, batch: Batch, canary: string): string {
-  const own = batch.filter(({ name }) => !name.includes(canary))
-  const failures = own.filter(({ status }) => status === 'failed')
-  const lines = failures.map(({ name, message = '' }) => `--- FAIL: ${name}\n${message}\n`)
-  const verdict = failures.length > 0 ? 'FAIL' : 'ok'
-  return own.length > 0 ? `${lines.join('')}${verdict}\t${path}\n` : ''
-}

@@ -1,0 +1,99 @@
+// Makes one Rust file of the agent's code and the author's inline tests.
+import { type Body, type Item, parseRust, testsIn } from './items.ts'
+
+interface Edit {
+  start: number
+  end: number
+  text: string
+}
+
+/** Three versions of one file. A version that doesn't exist is empty. */
+interface Versions {
+  authors: string
+  starters: string
+  agents: string
+}
+
+const sharesName = (a: Item, b: Item) => a.names.some((name) => b.names.includes(name))
+const isSame = (a: Item, b: Item) => a.keyword === b.keyword && sharesName(a, b)
+const textOf = (source: string, { start, end }: Item) => source.slice(start, end)
+const insertion = (at: number, text: string): Edit => ({ start: at, end: at, text })
+
+export function mergeInlineTests(versions: Versions): string {
+  const { authors, starters, agents } = versions
+  const oldTests = testsIn(parseRust(starters)).map((item) => textOf(starters, item))
+  const edits = editsOf(parseRust(authors).items, parseRust(agents), versions, oldTests)
+  let merged = ''
+  let at = 0
+  for (const { start, end, text } of edits.sort((a, b) => a.start - b.start || a.end - b.end)) {
+    merged += agents.slice(at, start) + text
+    at = end
+  }
+  return merged + agents.slice(at)
+}
+
+function editsOf(theirs: Item[], own: Body, versions: Versions, oldTests: string[]): Edit[] {
+  const { authors, agents } = versions
+  const tests = theirs.filter((item) => item.isTest && !isProvided(item, own))
+  const makesWay = (item: Item) => {
+    if (!item.isTest) return tests.some((test) => isTestModule(test) && isSame(test, item))
+    const isAuthors =
+      tests.some((test) => sharesName(test, item)) || oldTests.includes(textOf(agents, item))
+    return isAuthors || item.holdsTests || loadsTests(item)
+  }
+  const removed = new Map(own.items.filter(makesWay).map((item) => [item, '']))
+
+  const added = tests.flatMap((test) => {
+    const text = textOf(authors, test)
+    const [place] = [...removed].find(([item, taken]) => !taken && isSame(item, test)) ?? []
+    if (!place) return insertion(placeFor(test, theirs, own), `\n${text}\n`)
+    removed.set(place, text)
+    return []
+  })
+  const inKept = own.items.flatMap((item) => {
+    if (removed.has(item)) return []
+    // The agent's code may need its own test helper, but the author's tests don't use it.
+    if (item.isTest) return insertion(item.start, '#[allow(unused)] ')
+    return item.body ? editsOf(counterpartOf(item, theirs, own), item.body, versions, oldTests) : []
+  })
+  const replaced = [...removed].map(([{ start, end }, text]) => ({ start, end, text }))
+  return [...added, ...inKept, ...replaced]
+}
+
+const isTestModule = (item: Item) => item.keyword === 'mod' && (item.holdsTests || loadsTests(item))
+
+/** Whether it is a module whose file, by its name, holds tests or is removed with them. */
+const loadsTests = ({ keyword, body, names, attributes }: Item) =>
+  keyword === 'mod' &&
+  !body &&
+  /test/.test([...names, ...attributes.filter((text) => text.startsWith('path='))].join())
+
+/** Whether the agent's code now always has what the author declares only for tests. */
+function isProvided(test: Item, { items }: Body): boolean {
+  if (test.holdsTests || /^(mod|impl|!)$/.test(test.keyword) || test.names.length === 0)
+    return false
+  const always = items.filter(
+    ({ isTest, attributes }) => !isTest && !attributes.some((text) => text.startsWith('cfg(')),
+  )
+  return test.names.every((name) => always.some(({ names }) => names.includes(name)))
+}
+
+/** A macro is known only below its definition, so helpers keep their place and tests go last. */
+function placeFor(test: Item, theirs: Item[], own: Body): number {
+  if (test.holdsTests) return own.end
+  const above = theirs
+    .slice(0, theirs.indexOf(test))
+    .flatMap((sibling) => own.items.find((item) => isSame(item, sibling)) ?? [])
+  return above.at(-1)?.end ?? own.items[0]?.start ?? own.end
+}
+
+/** Blocks such as `impl Stack` can repeat. They pair in order, and the last takes the rest. */
+function counterpartOf(item: Item, theirs: Item[], own: Body): Item[] {
+  const isAlike = (other: Item) => !other.isTest && isSame(other, item)
+  const alike = own.items.filter(isAlike)
+  const at = alike.indexOf(item)
+  return theirs
+    .filter(isAlike)
+    .slice(at, at === alike.length - 1 ? undefined : at + 1)
+    .flatMap(({ body }) => body?.items ?? [])
+}
