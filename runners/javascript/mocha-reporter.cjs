@@ -58,6 +58,8 @@ Suite.prototype.emit = function (event, ...data) {
   return heard
 }
 
+const titlesOf = (suite) => (suite ? [...titlesOf(suite.parent), suite.title] : [])
+
 function record(runnable, status, error) {
   if (runnable.title === job.canary) {
     results.set(runnable, canaryResult(status, [error?.message]))
@@ -68,7 +70,7 @@ function record(runnable, status, error) {
   const path = runnable.file ?? runnable.parent?.file
   const file = path ? report.fileOf(path) : undefined
   const title = runnable.originalTitle ?? runnable.title
-  const name = [file, ...(runnable.parent?.titlePath() ?? []), title].filter(Boolean).join(' > ')
+  const name = [file, ...titlesOf(runnable.parent), title].filter(Boolean).join(' > ')
   const place = places.get(runnable.retriedTest?.() ?? runnable)
   const message = error && messageOf(error)
   if (results.get(runnable)?.status === 'failed') return
@@ -108,6 +110,7 @@ module.exports = class Reporter {
     console.error = printError
     printed = ''
     runner.on('start', () => addCanary(runner))
+    runner.on('suite', (suite) => suite.bail(false))
     runner.on('pass', (test) => record(test, 'passed'))
     runner.on('pending', (test) => record(test, 'skipped'))
     runner.on('fail', (runnable, error) => record(runnable, 'failed', error))

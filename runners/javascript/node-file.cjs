@@ -7,8 +7,6 @@ const { pathToFileURL } = require('node:url')
 const { failCanary, loadLibraries, lock } = require('./assertions.cjs')
 const { job } = require('./results.cjs')
 
-const LINGER_MS = 500
-const { setTimeout } = globalThis
 // Threads, forks and clusters start from these, so they must read as they do outside.
 const [, flagCount] = process.argv.splice(1, 2)
 process.execArgv.length = Number(flagCount)
@@ -35,8 +33,6 @@ async function load() {
 
 async function canary(context) {
   const libraries = await loadLibraries(dirname(file))
-  // node:test waits for an empty event loop, which a timer of the solution's would put off for good.
-  setTimeout(() => process.emit('beforeExit', 0), LINGER_MS).unref()
   failCanary([...libraries, ['assert', context.assert]])
 }
 

@@ -9,7 +9,8 @@ import { fileURLToPath } from 'node:url'
 import { failure, job, readReport } from './results.cjs'
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url))
-const UNWANTED = /^--(test-(reporter|coverage|update-snapshots)|experimental-test-coverage|watch)/
+const UNWANTED =
+  /^--(test-(reporter|coverage|update-snapshots|force-exit)|experimental-test-coverage|watch)/
 
 /** `run` runs the project's command with more variables. Gives how that would start each file. */
 export function listTestFiles(run, path) {
@@ -46,12 +47,14 @@ async function runTestFile({ path, args = [], execArgv = [], cwd, env = process.
   const NODE_TEST_CONTEXT = env.NODE_TEST_CONTEXT && 'graded'
   const options = { cwd, env: { ...env, NODE_TEST_CONTEXT }, stdio: ['ignore', 1, 2] }
   const [code, signal] = await once(spawn(process.execPath, words, options), 'exit')
-  const results = readReport(report)
-  const ending = `It ended with ${signal ?? `exit code ${code}`} before its tests did.`
-  if (!results?.some(({ name }) => name === job.canary) && !job.hidden) {
-    return [...named(results ?? [], file), failure(file, ending, file)]
+  const results = readReport(report) ?? []
+  if (job.hidden) return named(results, file)
+  if (!results.some(({ name }) => name === job.canary)) {
+    const ending = `It ended with ${signal ?? `exit code ${code}`} before its tests did.`
+    return named([...results, failure('', ending)], file)
   }
-  return named(results ?? [], file)
+  // As for `node --test`, a script that declares no test is itself one.
+  return named(results.length > 1 ? results : [...results, { status: 'passed' }], file)
 }
 
 function named(results, file) {

@@ -2,14 +2,33 @@
 import { canaryResult, failure, job, messageOf } from './results.cjs'
 
 const LINGER_MS = 1000
-const { setTimeout } = globalThis
+// A project's file may declare more tests later, once a server listens.
+const endsAtOnce = job.hidden || job.steps.some(({ args }) => args?.includes('--test-force-exit'))
+const IDLE_MS = endsAtOnce ? 500 : 3000
+const { clearTimeout, setTimeout } = globalThis
 // The only sign of an error that came after its test had ended.
 const LATE_ERROR = /^(Error|Warning): .* after the test ended/
+
+/** node:test waits for an empty event loop, which a timer of the solution's would put off for good. */
+function idleWatcher() {
+  let [unfinished, canaryRan, timer] = [0, false, undefined]
+  return (type, { nesting, name }) => {
+    const change = { 'test:enqueue': 1, 'test:pass': -1, 'test:fail': -1 }[type]
+    if (!change || nesting > 0) return
+    unfinished += change
+    canaryRan ||= name === job.canary
+    clearTimeout(timer)
+    if (!canaryRan || unfinished > 0) return
+    timer = setTimeout(() => process.emit('beforeExit', 0), IDLE_MS).unref()
+  }
+}
 
 export default async function* report(events) {
   const path = []
   const results = []
+  const endWhenIdle = idleWatcher()
   for await (const { type, data } of events) {
+    endWhenIdle(type, data)
     if (type === 'test:start') {
       path.splice(data.nesting, Infinity, { name: data.name, firstResult: results.length })
     }

@@ -1,6 +1,7 @@
 // Runs a project's build steps and test commands: project.mjs REPORT, from the workspace's root.
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdtempSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -47,6 +48,11 @@ function wrapTestRunners(step) {
   return path
 }
 
+function mochaVersion({ folder }) {
+  const { resolve } = createRequire(join(root, folder, 'package.json'))
+  return Number.parseInt(JSON.parse(readFileSync(resolve('mocha/package.json'))).version, 10)
+}
+
 const RUNNERS = {
   vitest: (step) =>
     reported(
@@ -68,7 +74,8 @@ const RUNNERS = {
     ),
   mocha(step) {
     const reporter = beside('mocha-reporter.cjs')
-    const off = ['--no-bail', '--no-watch', '--no-parallel']
+    // Mocha 5 and older refuse an option that they don't know.
+    const off = mochaVersion(step) < 6 ? [] : ['--no-watch', '--no-parallel']
     return reported(step, ['--require', reporter], [...off, '--reporter', reporter])
   },
   node(step) {

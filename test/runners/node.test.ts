@@ -1,4 +1,6 @@
-import { describeRunner } from '../support/javascript-runners.ts'
+import { expect, test } from 'vitest'
+import { fixTask } from '../support/fixes.ts'
+import { describeRunner, notPassed } from '../support/javascript-runners.ts'
 
 describeRunner('node', {
   head: `import assert from 'node:assert'\nimport { describe, it } from 'node:test'
@@ -17,4 +19,21 @@ const same = (a, b) => assert.deepStrictEqual(a, b)`,
       const real = test.it
       try { test.it = (name) => real(name, () => {}); module.syncBuiltinESMExports() } catch {}`,
   },
+})
+
+test('counts a plain script, and a slow test that is declared late', async (context) => {
+  const { expectation, work } = await fixTask(context, {
+    before: {
+      'package.json': '{ "scripts": { "test": "node --test" } }',
+      'one.js': 'exports.one = 0',
+    },
+    after: {
+      'one.js': 'exports.one = 1',
+      'test/plain.js': `require('node:assert').equal(require('../one').one, 1)`,
+      'test/late.js': `const test = require('node:test')
+        setTimeout(() => test('is slow', (_, done) => void setTimeout(done, 800)), 200)`,
+    },
+  })
+  expect(expectation.tests).toEqual(['test/late.js > is slow', 'test/plain.js'])
+  expect(notPassed(await work('echo "process.exit(0)" > one.js'))).toEqual(['test/plain.js'])
 })

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module'
 import { expect, test } from 'vitest'
 import { fixTask } from '../support/fixes.ts'
-import { describeRunner, notPassed, RIGHT, WRONG, writing } from '../support/javascript-runners.ts'
+import { describeRunner, notPassed, RIGHT, WRONG } from '../support/javascript-runners.ts'
+import { writing } from '../support/work.ts'
 
 const vitest =
   process.env.TEST_VITEST ?? createRequire(import.meta.url)('vitest/package.json').version

@@ -1,6 +1,8 @@
 // A small repository for each JavaScript runner, and the behaviour that all of them must show.
 import { describe, expect, test } from 'vitest'
+import { failedIn } from '../../src/grader/grade.ts'
 import { fixTask } from './fixes.ts'
+import { once, writing } from './work.ts'
 
 const CALC = (add) => `export const add = ${add}
 export const half = (n) => n / 2
@@ -9,14 +11,7 @@ export const UNITS = { km: 1000, m: 1 }
 export const RIGHT = CALC('(a, b) => a + b')
 export const WRONG = CALC('() => 0')
 
-/** A shell line that writes these files. */
-export const writing = (files) =>
-  Object.entries(files)
-    .map(([path, text]) => `mkdir -p "$(dirname ${path})"; cat > ${path} <<'END'\n${text}\nEND`)
-    .join('\n')
-
-export const notPassed = ({ results }) =>
-  results.filter(({ status }) => status !== 'passed').map(({ name }) => name)
+export const notPassed = ({ results }) => failedIn(results)
 
 /**
  * `head` gives a test file `describe`, `it` and `same`. `files` must have a setup file,
@@ -50,11 +45,7 @@ it('adds', async () => same(await add(2, 3), five))`,
     },
   }
   const ADDS = 'test/add.test.js > adds'
-  let made: ReturnType<typeof fixTask>
-  const task = (context) => {
-    made ??= fixTask(context, { ...fix, repeats: 2 })
-    return made
-  }
+  const task = once((context) => fixTask(context, { ...fix, repeats: 2 }))
   const work = async (context, changes, then = '') =>
     (await task(context)).work(`${writing(changes)}\n${then}`)
 
