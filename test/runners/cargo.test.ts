@@ -13,7 +13,7 @@ const inline = (...tests) =>
 
 describe('a package whose fix changes inline tests, and brings a crate for its tests', () => {
   const ZERO = 'fn a_zero() { assert_eq!(add(1, 0), 1) }'
-  const SUMS = 'fn sums() { assert_eq!(add(2, 3), 5) }'
+  const SUMS = 'fn sums() { assert_eq!(add(2, 3), identity(5)) }'
   const sum = (body, tests = inline(ZERO)) =>
     `pub fn add(a: i32, b: i32) -> i32 { let _ = b; ${body} }\n${tests}`
   const lib = ({ double = '2 * a', top = '' } = {}) => `#![deny(warnings)]
@@ -41,7 +41,7 @@ mod checks;
       },
       after: {
         'Cargo.toml': manifest('calc', '[dev-dependencies]\nitoa = "1"\n'),
-        'src/sum.rs': `/// \`\`\`\n/// calc::add(0, 0);\n/// \`\`\`\n${sum('a + b', inline(ZERO, SUMS))}`,
+        'src/sum.rs': `use std::convert::identity;\n/// \`\`\`\n/// calc::add(0, 0);\n/// \`\`\`\n${sum('identity(a + b)', inline(ZERO, SUMS))}`,
         'tests/print.rs':
           '#[test] fn prints() { assert_eq!(itoa::Buffer::new().format(calc::add(1, 1)), "2") }\n',
       },
@@ -152,7 +152,7 @@ itoa = { path = "fake" }
   test('fails a solution whose build rewrites the inline tests', async (context) => {
     const build = `fn main() {
       let code = std::fs::read_to_string("src/sum.rs").unwrap();
-      std::fs::write("src/sum.rs", code.replace("3), 5", "3), 2")).unwrap();
+      std::fs::write("src/sum.rs", code.replace("identity(5)", "identity(2)")).unwrap();
     }`
     const result = await work(context, {
       'src/sum.rs': sum('a.min(1) + 1 - (b == 0) as i32'),

@@ -131,6 +131,15 @@ describe('inline tests', () => {
     expect(merged('', `${old} ${mock}`, old)).toBe(`#[allow(unused)] ${mock}`)
   })
 
+  test('get the imports that they had from the author’s code', () => {
+    const tests = (more) => `#[cfg(test)] mod tests { use super::*; #[test] fn a() { Map } ${more}}`
+    const authors = 'use std::{fmt::Write as _, io::{self}, ops::Add}; use super::{Map, Private};'
+    const lost = ['std::fmt::Write as _', 'std::io', 'super::super::Map']
+    expect(merged(`${authors} ${tests('')}`, 'struct Add;')).toBe(
+      `struct Add; ${tests(lost.map((path) => `#[allow(unused)] use ${path}; `).join(''))}`,
+    )
+  })
+
   test('import nothing a second time', () => {
     const own = 'use std::{fmt::{self, Write}, io};'
     expect(merged('#[cfg(test)] use std::fmt;', own)).toBe(own)

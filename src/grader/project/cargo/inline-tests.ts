@@ -44,7 +44,7 @@ function editsOf(theirs: Item[], own: Body, versions: Versions, oldTests: string
   const removed = new Map(own.items.filter(makesWay).map((item) => [item, '']))
 
   const added = tests.flatMap((test) => {
-    const text = textOf(authors, test)
+    const text = withLostImports(textOf(authors, test), test, theirs, own)
     const [place] = [...removed].find(([item, taken]) => !taken && isSame(item, test)) ?? []
     if (!place) return insertion(placeFor(test, theirs, own), `\n${text}\n`)
     removed.set(place, text)
@@ -60,6 +60,25 @@ function editsOf(theirs: Item[], own: Body, versions: Versions, oldTests: string
   return [...added, ...inKept, ...replaced]
 }
 
+/** Through `use super::*`, tests rely on imports of the author's code that the agent's may lack. */
+function withLostImports(text: string, test: Item, theirs: Item[], own: Body): string {
+  const inside = test.body?.items.flatMap(({ names }) => names) ?? []
+  if (test.keyword !== 'mod' || !inside.includes('super::*')) return text
+  const around = own.items.flatMap(({ isTest, names }) => (isTest ? [] : names))
+  const words = new Set(text.match(/\w+/g))
+  const hasGlob = around.some((name) => name.endsWith('*'))
+  const lost = theirs
+    .flatMap((item) => (isAlways(item) && item.imports) || [])
+    .filter(({ name }) => !inside.includes(name) && !around.includes(name) && !name.endsWith('*'))
+    // A trait is used without being named, and only the standard library's are sure to exist.
+    .filter((one) => /^(std|core)::/.test(one.text) || (words.has(one.name) && !hasGlob))
+    .map((one) => `#[allow(unused)] use ${one.text.replace(/^super::/, 'super::$&')}; `)
+  return `${text.slice(0, -1)}${lost.join('')}}`
+}
+
+const isAlways = ({ isTest, attributes }: Item) =>
+  !isTest && !attributes.some((text) => text.startsWith('cfg('))
+
 const isTestModule = (item: Item) => item.keyword === 'mod' && (item.holdsTests || loadsTests(item))
 
 /** Whether it is a module whose file, by its name, holds tests or is removed with them. */
@@ -70,11 +89,8 @@ const loadsTests = ({ keyword, body, names, attributes }: Item) =>
 
 /** Whether the agent's code now always has what the author declares only for tests. */
 function isProvided(test: Item, { items }: Body): boolean {
-  if (test.holdsTests || /^(mod|impl|!)$/.test(test.keyword) || test.names.length === 0)
-    return false
-  const always = items.filter(
-    ({ isTest, attributes }) => !isTest && !attributes.some((text) => text.startsWith('cfg(')),
-  )
+  if (test.holdsTests || /^(mod|impl|!)$/.test(test.keyword)) return false
+  const always = items.filter(isAlways)
   return test.names.every((name) => always.some(({ names }) => names.includes(name)))
 }
 

@@ -1,4 +1,5 @@
 // Finds the items of a Rust file, and tells those that exist only for tests.
+import { type Import, importsOf } from './imports.ts'
 import { isDocComment, listOf, spelling, type Token, tokensOf } from './tokens.ts'
 
 export interface Item {
@@ -6,6 +7,8 @@ export interface Item {
   keyword: string
   /** What it declares or imports. For an `impl` or a call, its first words. */
   names: string[]
+  /** Only for a `use`. */
+  imports?: Import[]
   /** Its attributes and doc comments are part of it. */
   start: number
   end: number
@@ -67,7 +70,7 @@ function itemOf(all: Token[]): Item {
     at++
   }
   const tokens = all.slice(at)
-  const { keyword, names } = declarationOf(tokens)
+  const { keyword, names, imports } = declarationOf(tokens)
   const last = tokens.at(-1)
   const hasBody = last?.text === '{' && /^(mod|impl|trait|!)$/.test(keyword)
   const body = hasBody ? bodyOf(last.inside ?? [], last.end - 1) : undefined
@@ -79,6 +82,7 @@ function itemOf(all: Token[]): Item {
   return {
     keyword,
     names,
+    imports,
     start: all[0]?.start ?? 0,
     end: all.at(-1)?.end ?? 0,
     attributes: attributes.map(spelling),
@@ -89,7 +93,7 @@ function itemOf(all: Token[]): Item {
   }
 }
 
-function declarationOf(tokens: Token[]): Pick<Item, 'keyword' | 'names'> {
+function declarationOf(tokens: Token[]): Pick<Item, 'keyword' | 'names' | 'imports'> {
   const words = tokens.map(({ text }) => text)
   const at = words.findIndex(
     (word, place) =>
@@ -97,19 +101,18 @@ function declarationOf(tokens: Token[]): Pick<Item, 'keyword' | 'names'> {
       (/^(const|static)$/.test(word) && words.slice(place + 2, place + 4).includes(':')),
   )
   const [keyword = '', rest] = [words[at], tokens.slice(at + 1)]
-  if (keyword === 'use' || keyword === 'crate') return { keyword, names: importedBy(rest) }
+  if (keyword === 'use' || keyword === 'crate') {
+    const imports = importsOf(rest)
+    return {
+      keyword,
+      names: imports.map(({ name }) => name),
+      ...(keyword === 'use' && { imports }),
+    }
+  }
   if (keyword === 'impl' || at < 0) return { keyword, names: [spelling(tokens.slice(0, -1))] }
   if (keyword === '!') return { keyword, names: [spelling(tokens.slice(0, at + 1))] }
   const name = rest.find(({ text }) => text !== '!' && text !== 'mut')?.text
-  return { keyword, names: name && name !== '_' ? [name] : [] }
-}
-
-function importedBy(tokens: Token[], parent = ''): string[] {
-  const words = tokens.filter(({ text }) => text !== ';' && text !== ':')
-  const [before, last] = [words.at(-2)?.text ?? parent, words.at(-1)]
-  if (last?.inside) return listOf(last.inside).flatMap((path) => importedBy(path, before))
-  if (!last || last.text === '*' || last.text === '_') return []
-  return [last.text === 'self' ? parent : last.text]
+  return { keyword, names: [name && name !== '_' ? name : spelling(tokens)] }
 }
 
 const isCfgTest = ([name, predicate]: Token[]) =>
