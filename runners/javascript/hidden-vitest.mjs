@@ -17,8 +17,10 @@ const require = createRequire(join(folder, 'package.json'))
 const { startVitest } = await import(pathToFileURL(require.resolve('vitest/node')).href)
 
 /** Settings that choose the project's own tests, or how their results are shown. */
-const UNUSED = `root dir include exclude includeSource projects workspace project testNamePattern
-  changed related shard typecheck browser coverage reporters outputFile ui api`.split(/\s+/)
+const UNUSED = `dir exclude includeSource projects workspace project testNamePattern
+  changed related shard typecheck browser coverage outputFile ui api`.split(/\s+/)
+
+const include = ['hidden/**/*.{test,spec}.?(c|m)[jt]s?(x)']
 
 const ownVitest = {
   name: 'hidden-tests',
@@ -30,6 +32,7 @@ const ownVitest = {
     handler(settings) {
       settings.test ??= {}
       for (const key of UNUSED) delete settings.test[key]
+      Object.assign(settings.test, { root, include, reporters: [reporter] })
       // The time limit is on the whole run, so that a busy machine fails no single test.
       settings.test.testTimeout ??= 0
       settings.test.hookTimeout ??= 0
@@ -65,8 +68,6 @@ function start(file) {
     root,
     config: file ? join(root, file) : false,
     watch: false,
-    include: ['hidden/**/*.{test,spec}.?(c|m)[jt]s?(x)'],
-    reporters: [reporter],
     globals: true,
     fileParallelism: false,
     cache: false,

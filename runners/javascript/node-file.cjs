@@ -11,6 +11,8 @@ const { job } = require('./results.cjs')
 const [, flagCount] = process.argv.splice(1, 2)
 process.execArgv.length = Number(flagCount)
 const file = process.argv[1]
+// Node 24 leaves out a test whose `only` is false.
+const options = process.execArgv.includes('--test-only') ? { only: true } : {}
 lock(test)
 
 function isModulePackage(folder) {
@@ -40,10 +42,10 @@ load()
   .catch((error) => {
     console.error(error)
     // The reporter names a result that has the file's path by the file alone.
-    test(job.hidden ? 'loading' : file, { only: process.execArgv.includes('--test-only') }, () => {
+    test(job.hidden ? 'loading' : file, options, () => {
       throw error
     })
   })
   .then(() => {
-    test(job.canary, { only: process.execArgv.includes('--test-only') }, canary)
+    test(job.canary, options, canary)
   })

@@ -5,7 +5,9 @@ const { isMainThread } = require('node:worker_threads')
 if (isMainThread && process.env.NODE_TEST_CONTEXT) {
   const { TRIAL_FILES, ...env } = process.env
   const [, path, ...args] = process.argv
-  const start = { path, args, execArgv: process.execArgv, cwd: process.cwd(), env }
+  // Node 24 repeats NODE_OPTIONS among a child's arguments.
+  const execArgv = process.execArgv.filter((flag) => flag !== `--require=${__filename}`)
+  const start = { path, args, execArgv, cwd: process.cwd(), env }
   appendFileSync(TRIAL_FILES, `${JSON.stringify(start)}\n`)
   process.exit(0)
 }
