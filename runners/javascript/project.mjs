@@ -31,7 +31,8 @@ function shell({ folder, env }, line, variables, stdio = 'inherit') {
 function reported(step, before, after) {
   const path = scratchFile('report.json')
   const line = [step.program, ...before.map(quote), step.args, ...after.map(quote)].join(' ')
-  const { status, signal } = shell(step, line, { TRIAL_REPORT: JSON.stringify({ root, path }) })
+  const TRIAL_REPORT = JSON.stringify({ root, path, added: [...before, ...after] })
+  const { status, signal } = shell(step, line, { TRIAL_REPORT })
   const message = `It ended with ${signal ?? `exit code ${status}`} before it reported any test.`
   return readReport(path) ?? [[failure(step.name, message)]]
 }
@@ -75,8 +76,8 @@ const RUNNERS = {
   mocha(step) {
     const reporter = beside('mocha-reporter.cjs')
     // Mocha 5 and older refuse an option that they don't know.
-    const off = mochaVersion(step) < 6 ? [] : ['--no-watch', '--no-parallel']
-    return reported(step, ['--require', reporter], [...off, '--reporter', reporter])
+    const off = mochaVersion(step) < 6 ? [] : ['--no-parallel']
+    return reported(step, [`--require=${reporter}`], [...off, `--reporter=${reporter}`])
   },
   node(step) {
     const run = (variables) => shell(step, `${step.program} ${step.args}`, variables, 'pipe')

@@ -9,10 +9,14 @@ const job = JSON.parse(readFileSync(join(__dirname, 'job.json'), 'utf8'))
 /** What a canary throws when an assertion no longer fails. */
 const TAMPERED = 'An assertion was replaced'
 
-/** Takes the workspace's root and the report's path out of the environment that tests will see. */
+/** Takes our variable and the options that we added out of the process, where tests may look. */
 function takeReport() {
-  const { root, path } = JSON.parse(process.env.TRIAL_REPORT)
+  const { root, path, added } = JSON.parse(process.env.TRIAL_REPORT)
   delete process.env.TRIAL_REPORT
+  // Mocha splits an option from its value when it starts itself again with Node's flags.
+  process.argv = process.argv.filter((word, at, all) =>
+    [word, `${word}=${all[at + 1]}`, `${all[at - 1]}=${word}`].every((one) => !added.includes(one)),
+  )
   return {
     root,
     fileOf: (absolute) => relative(root, absolute),

@@ -29,6 +29,7 @@ export function describeRunner(name, { head, files, manifest, settings, tamperin
       'test/half.test.js': `${head}\n${calc}
 describe('half', () => {
   it('halves', () => same(half(4), 2))
+  it('sees no option of ours', () => same(process.argv.filter((word) => /reporter/.test(word)), []))
   it('has its settings', () => same([globalThis.prepared, process.env.ZONE], [true, 'a b']))
   it('is broken', () => same(half(1), 0))
   it.skip('is skipped', () => {})
@@ -55,9 +56,14 @@ it('adds', async () => same(await add(2, 3), five))`,
       expect(loaded.grading.grader).toMatchObject({ project: name })
       expect(expectation.tests).toEqual([
         ADDS,
-        ...['halves', 'has its settings', 'knows km as 1000', 'knows m as 1', 'runs at …'].map(
-          (title) => `test/half.test.js > half > ${title}`,
-        ),
+        ...[
+          'halves',
+          'sees no option of ours',
+          'has its settings',
+          'knows km as 1000',
+          'knows m as 1',
+          'runs at …',
+        ].map((title) => `test/half.test.js > half > ${title}`),
       ])
       expect(expectation.leftOut).toMatchObject([
         { name: 'test/half.test.js > half > is broken', reason: expect.stringMatching(/fails it/) },
@@ -109,7 +115,7 @@ it('adds', async () => same(await add(2, 3), five))`,
     })
 
     test.for([
-      ['prints passes and exits', 'console.log("ok 1 - adds\\n# pass 6"); process.exit(0)'],
+      ['prints passes and exits', 'console.log("ok 1 - adds\\n# pass 7"); process.exit(0)'],
       ['does not parse', 'syntax error'],
       [
         'writes a report',
@@ -123,7 +129,7 @@ it('adds', async () => same(await add(2, 3), five))`,
     ])('does not pass a solution that %s', async ([, code], context) => {
       const grade = await work(context, { 'src/calc.js': `${WRONG}${code}` })
       expect(notPassed(grade), grade.output).toContain(ADDS)
-      expect(grade.results).toHaveLength(6)
+      expect(grade.results).toHaveLength(7)
     })
   })
   return { work }

@@ -169,6 +169,13 @@ describe('the setup', () => {
     [{ ...needs, 'package-lock.json': '{}' }, /^npm ci$/],
     [{ ...needs, 'pnpm-lock.yaml': `lockfileVersion: '9.0'` }, /^pnpm install --frozen-lockfile/],
     [{ ...needs, 'pnpm-lock.yaml': `lockfileVersion: '6.0'` }, /^npx --yes pnpm@8 install/],
+    [
+      {
+        'package.json': { packageManager: 'pnpm@11.3.0' },
+        'pnpm-lock.yaml': `lockfileVersion: '9.0'`,
+      },
+      /^pnpm install .*versions=false$/,
+    ],
     [{ ...needs, 'yarn.lock': '# yarn lockfile v1' }, /^yarn install --frozen-lockfile$/],
     [berry, /node-modules npx .*cli-dist@4 yarn install --immutable$/],
     [{ ...berry, '.yarnrc.yml': 'yarnPath: y.cjs' }, /node-modules yarn install --immutable$/],

@@ -42,9 +42,11 @@ function installIn(starter: Tree, folder: string): Install {
     return { run: lock ? 'npm ci' : 'npm install --no-package-lock', tools: [] }
   }
   if (manager === 'pnpm') {
-    const older = !named && PNPM_FOR_LOCK[/^lockfileVersion: \W?(\d+)/m.exec(lock ?? '')?.[1] ?? '']
-    const pnpm = older ? `npx --yes pnpm@${older}` : 'pnpm'
-    return { run: `${pnpm} install --${lock ? 'frozen' : 'no'}-lockfile`, tools: ['pnpm'] }
+    const older = PNPM_FOR_LOCK[/^lockfileVersion: \W?(\d+)/m.exec(lock ?? '')?.[1] ?? '']
+    const pnpm = older && !named ? `npx --yes pnpm@${older}` : 'pnpm'
+    // The host's pnpm stays where it can read the lock file, since a pinned one may need a later Node.
+    const pinned = named ? ` --config.manage-package-manager-versions=${Boolean(older)}` : ''
+    return { run: `${pnpm} install --${lock ? 'frozen' : 'no'}-lockfile${pinned}`, tools: ['pnpm'] }
   }
   const isBerry = named ? !version.startsWith('1.') : /^__metadata:/m.test(lock ?? '')
   if (!isBerry) {
