@@ -58,7 +58,7 @@ export class Redactor {
     if (entry.type !== 'file') return this.data(entry)
     const { bytes } = entry
     const clean = this.bytes(bytes)
-    return clean === bytes ? entry : fileEntry(clean, entry.executable)
+    return clean === bytes ? entry : { ...entry, ...fileEntry(clean, entry.executable) }
   }
 
   #openEnd(bytes: Buffer): number {

@@ -176,9 +176,7 @@ class Attempt {
     await this.#enter('sandbox_prep')
     const sandbox = await sandboxes.create(
       {
-        workspace: agentFiles.workspace
-          ? overlay(brief.workspace, agentFiles.workspace)
-          : brief.workspace,
+        workspace: overlay(brief.workspace, agentFiles.workspace),
         support: agentFiles.support,
         hide: arm.cells.map((other) => other.task.folder),
         mounts: arm.agent.needs?.mounts,

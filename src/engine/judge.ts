@@ -59,8 +59,7 @@ async function inspect(
 ): Promise<Inspection> {
   const { files, lint } = cell.checks
   const solution = solutionOf(work)
-  const after = cell.ground.whole(work.workspace ?? new Map())
-  const paths = [...after.keys()]
+  const paths = files ? [...cell.ground.whole(work.workspace ?? new Map()).keys()] : []
   const linted = lint && solution ? await runLint(cell, lint, solution, signal) : undefined
   async function audit() {
     const { prompt, transcript } = await storedExchange(db, id)

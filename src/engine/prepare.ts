@@ -18,6 +18,7 @@ import { isServer } from '../store/location.ts'
 import type { Database } from '../store/tables.ts'
 import { findTasks } from '../task/find.ts'
 import { loadTask, noTask } from '../task/load.ts'
+import { withArmFiles } from '../task/repository.ts'
 import type { Task } from '../task/task.ts'
 import { briefFor } from './briefing.ts'
 import { inspectionFingerprint } from './fingerprint.ts'
@@ -103,7 +104,7 @@ export class Preparer {
           this.#db,
         )
         const inspection = inspectionFingerprint(checks, harness, stage.grading?.fingerprint)
-        const workspace = overlay(stage.ground.task.starter, files)
+        const workspace = await withArmFiles(task, stage.ground.task.starter, files, this.#context)
         const cell = { ...stage, ...part, workspace, limits, inspection }
         await explained(`${subject}: `, () => this.#rehearse(own, cell))
         cells.push(cell)

@@ -18,6 +18,8 @@ import type { Settings } from './settings.ts'
 export interface Bench {
   ground: Ground
   inspector: SandboxProvider
+  /** Sandboxes of the same kind, as an agent gets them. */
+  workplace: SandboxProvider
 }
 
 /** Where one arm's agent works on one task, and where that work is graded. */
@@ -56,13 +58,14 @@ export class Stages {
     db: () => Promise<Database>,
   ): Promise<Stage> {
     const backend = await this.#backendFor(task, settings.sandbox, settings.agent.kind)
-    const { image, container, network } = task
+    const { image, container, network, tools } = task
     const { timeMs, ...metered } = settings.limits
     const plain = await explained(`${subject} can't run in ${backend.name}. `, async () => {
       const sandboxes = await this.#provide(backend, {
         image,
         container,
         network,
+        tools,
         timeMs,
         ...agent.needs,
       })
@@ -105,16 +108,16 @@ export class Stages {
   }
 
   #benchOn(task: Task, backend: Backend): Promise<Bench> {
-    const { image, container, network, setup, grading } = task
+    const { image, container, network, setup, grading, tools } = task
     return explained(`Task ${task.name} can't be used: `, async () => {
       const packages = grading?.grader === 'vitest' ? [vitestPackage()] : undefined
-      const needs = { image, container, network: network || Boolean(setup), packages }
+      const needs = { image, container, network: network || Boolean(setup), packages, tools }
       const sandboxes = await this.#provide(backend, needs)
       const result = setup
         ? await (await import('../setup/run.ts')).setupResult(task, setup, sandboxes, this.#context)
-        : new Map()
+        : undefined
       const ground = new Ground(task, result)
-      return { ground, inspector: ground.under(sandboxes) }
+      return { ground, inspector: ground.forGrading(sandboxes), workplace: ground.under(sandboxes) }
     })
   }
 }

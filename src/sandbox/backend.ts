@@ -38,6 +38,8 @@ export interface Needs {
   program?: Program
   /** npm packages, as `name@version`, for a sandbox that can't run the host's own copies. */
   packages?: string[]
+  /** Programs such as `pnpm` or `go`, by name. */
+  tools?: string[]
   /** Host paths that will be passed as `mounts`. */
   mounts?: string[]
   /** The agent's model. With `inside`, it is called from within the sandbox, which takes Node. */

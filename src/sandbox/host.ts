@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { mkdirSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
 import { SetupError } from '../errors.ts'
 import { writeTree } from '../files/disk.ts'
 import { findProgram } from '../files/paths.ts'
 import { KEEPER_LOOP, KeptSandbox, keeperReady } from './kept.ts'
+import { layOutFolders } from './layers.ts'
 import { cleanEnvironment, launchers, type Runtimes, runtimeVersions } from './runtimes.ts'
 import type { Sandbox, SandboxContents, SandboxProvider } from './sandbox.ts'
 import { inScratchFolder } from './scratch.ts'
@@ -34,6 +34,7 @@ export function startHost(runtimes: Runtimes, searchPath: string): SandboxProvid
     name: 'host',
     isolated: false,
     sharesLoopback: true,
+    usesLayerFolders: true,
     identity: { name: 'host', ...runtimeVersions(runtimes) },
     python: runtimes.python?.executable ?? null,
     create: (contents) =>
@@ -48,11 +49,8 @@ async function create(
   searchPath: string,
 ): Promise<Sandbox> {
   const at = (name: string) => join(scratch, name)
-  writeTree(at('workspace'), contents.workspace)
-  writeTree(at('support'), contents.support ?? new Map())
+  const files = await layOutFolders(scratch, contents)
   writeTree(at('bin'), launchers(runtimes))
-  mkdirSync(at('home'))
-  mkdirSync(at('tmp'))
 
   const mark = randomUUID()
   const keeper = spawn('/bin/sh', ['-c', `${KEEPER_LOOP}\n${SWEEP}`, 'sh', mark], {
@@ -65,8 +63,7 @@ async function create(
   const folders = { launchers: at('bin'), home: at('home'), tmp: at('tmp'), system }
   return new KeptSandbox({
     keeper,
-    scratch,
-    hostWorkspace: at('workspace'),
+    files,
     workspace: at('workspace'),
     support: at('support'),
     shell: [findProgram('bash', system.join(delimiter)) ?? '/bin/sh'],

@@ -6,14 +6,13 @@ import { constants, totalmem } from 'node:os'
 import { Readable, type Writable } from 'node:stream'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import { messageOf } from '../errors.ts'
-import { readTree } from '../files/disk.ts'
 import type { Intake } from '../files/intake.ts'
 import type { Tree } from '../files/tree.ts'
 import { quote } from '../shell.ts'
 import { isAlive } from './child.ts'
+import type { HostFiles } from './layers.ts'
 import { type CommandOutput, outputOf } from './output.ts'
 import { type Exit, type LiveCommand, type Sandbox, SandboxError } from './sandbox.ts'
-import { removeFolder } from './scratch.ts'
 import { openInput, openPipe } from './stdio.ts'
 
 const PATIENCE_MS = 5000
@@ -42,10 +41,7 @@ const PRELUDE = [
 
 export interface KeptOptions {
   keeper: ChildProcess
-  /** The host folder that holds all of the sandbox's files. */
-  scratch: string
-  /** The workspace as the host sees it. */
-  hostWorkspace: string
+  files: HostFiles
   workspace: string
   support: string
   /** Runs a shell in the sandbox as the leader of a new process group. */
@@ -111,12 +107,12 @@ export class KeptSandbox implements Sandbox {
 
   async copyOut(intake?: Intake): Promise<Tree> {
     await this.#end()
-    return readTree(this.#options.hostWorkspace, { unlock: true, intake })
+    return this.#options.files.read(intake)
   }
 
   async close(): Promise<void> {
     await this.#end()
-    removeFolder(this.#options.scratch)
+    await this.#options.files.remove()
   }
 
   #spawn(command: LiveCommand, output: CommandOutput): ChildProcess {

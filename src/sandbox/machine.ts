@@ -24,8 +24,12 @@ export async function startOnThisMachine(
         })
   return {
     name,
-    async provide({ image, program }) {
-      const provider = image ? { ...plain, notes: [...(plain.notes ?? []), IMAGE_UNUSED] } : plain
+    async provide({ image, program, tools = [] }) {
+      const noted = image ? { ...plain, notes: [...(plain.notes ?? []), IMAGE_UNUSED] } : plain
+      const provider =
+        tools.length > 0
+          ? await (await import('./tools/provide.ts')).withTools(noted, tools, context)
+          : noted
       if (!program) return provider
       const { withHostProgram } = await import('./program/host.ts')
       return withHostProgram(provider, program, context)

@@ -61,8 +61,17 @@ export interface Sandbox {
   close(): Promise<void>
 }
 
+/** Files that many sandboxes start from, such as installed packages. */
+export interface Layer {
+  tree: Tree
+  /** A folder of the host that holds just these files. A sandbox may mount it, but never changes it. */
+  folder?: string
+}
+
 export interface SandboxContents {
   workspace: Tree
+  /** What lies under the workspace's files, and what HOME starts with. */
+  layers?: { workspace?: Layer; home?: Layer }
   /** A snapshot to start from, in place of the image. */
   snapshot?: string
   /** Files of our own, kept outside the workspace and read-only where the sandbox can do that. */
@@ -100,6 +109,8 @@ export interface SandboxProvider {
   readonly routesModels?: boolean
   /** Other programs on this machine can reach a port that is opened in it. */
   readonly sharesLoopback?: boolean
+  /** It runs on this machine's file system, and so can use a layer's `folder`. */
+  readonly usesLayerFolders?: boolean
   /** `$HOME` and `$TMPDIR` in the new sandbox are writable, and hold nothing of a user or trial. */
   create(contents: SandboxContents, signal?: AbortSignal): Promise<Sandbox>
   discard?(snapshot: string): Promise<void>

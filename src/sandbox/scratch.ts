@@ -1,11 +1,13 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import type { Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { requireRoom } from '../files/room.ts'
 import { quote } from '../shell.ts'
+import { closeOf } from './child.ts'
 
 // Unlike fs.rm, this copes with locked folders and with paths too deep to name.
 const REMOVE = 'rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }'
@@ -45,7 +47,7 @@ function startJanitor(): Socket {
   // It tries again because an agent may still be writing while it dies.
   script.write(`remove() { for _ in 1 2 3; do ${REMOVE} && break; sleep 1; done; }
 trap 'for path do remove "$path"; done' EXIT\n`)
-  process.once('exit', () => doomed.forEach(removeFolder))
+  process.once('exit', () => doomed.forEach(removeAtOnce))
   return script
 }
 
@@ -56,12 +58,19 @@ export async function inScratchFolder<T>(build: (folder: string) => Promise<T>):
   try {
     return await build(folder)
   } catch (error) {
-    removeFolder(folder)
+    await removeFolder(folder)
     throw error
   }
 }
 
-export function removeFolder(path: string): void {
+/** Other trials go on meanwhile. A `large` folder goes faster in a process of its own. */
+export async function removeFolder(path: string, { large = false } = {}): Promise<void> {
+  const byShell = () =>
+    closeOf(spawn('/bin/sh', ['-c', REMOVE, 'sh', path], { env: ENV, stdio: 'ignore' }))
+  await (large ? byShell() : rm(path, { recursive: true, force: true }).catch(byShell))
+}
+
+function removeAtOnce(path: string): void {
   try {
     rmSync(path, { recursive: true, force: true })
   } catch {

@@ -1,34 +1,53 @@
+// Keeps the result of a task's setup on disk. It can hold gigabytes, so bytes are read on demand.
 import {
-  closeSync,
+  existsSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
-  openSync,
   readdirSync,
   readFileSync,
-  readSync,
   renameSync,
-  rmSync,
-  statSync,
   writeFileSync,
 } from 'node:fs'
-import { join } from 'node:path'
-import type { Entry, Listing, Tree } from '../files/tree.ts'
+import { dirname, join } from 'node:path'
+import { writeTree } from '../files/disk.ts'
+import { type Entry, filterTree, type Listing, listing, type Tree } from '../files/tree.ts'
+import { setAttributes } from '../files/write-folder.ts'
+import type { Layer } from '../sandbox/sandbox.ts'
+import { removeFolder } from '../sandbox/scratch.ts'
+import type { SetupParts } from './parts.ts'
 
-// A result can hold gigabytes, so its files' bytes stay in one file on disk until they are read.
-const PACK = 'files'
 const INDEX = 'index.json'
+// Test runners, linters and watchers all stay out of a folder of this name.
+const FILES = 'node_modules'
+const DRAFT = 'draft-'
+const ABANDONED_MS = 24 * 3600 * 1000
 
-type Packed = Exclude<Listing, { type: 'file' }> | PackedFile
-type PackedFile = Extract<Listing, { type: 'file' }> & { at: number; size: number }
+export interface SetupResult {
+  /** What is written into each workspace, deletions of starter files included. */
+  loose: Tree
+  workspace: Layer
+  home: Layer
+}
+
+/** A file, by where its bytes are below `FILES`. */
+type Place = { at: string; size: number }
+type Indexed = Listing & Partial<Place>
+type Index = Record<keyof SetupParts, { folder: boolean; entries: [string, Indexed][] }>
+
+/** Takes an entry's bytes out of memory. */
+export type Hold = (entry: Entry) => Entry & Partial<Place>
 
 /** Nothing where the result is absent or damaged. */
-export function readResult(folder: string, key: string): Tree | undefined {
-  const pack = join(folder, key, PACK)
+export function readResult(folder: string, key: string): SetupResult | undefined {
+  const files = join(folder, key, FILES)
   try {
-    const index = readFileSync(join(folder, key, INDEX), 'utf8')
-    const { size, entries } = JSON.parse(index) as { size: number; entries: [string, Packed][] }
-    if (statSync(pack).size !== size) return undefined
-    return new Map(entries.map(([path, entry]) => [path, unpacked(pack, entry)]))
+    const index = JSON.parse(readFileSync(join(folder, key, INDEX), 'utf8')) as Index
+    const layer = (name: keyof SetupParts): Layer => ({
+      tree: new Map(index[name].entries.map(([path, entry]) => [path, checked(files, entry)])),
+      folder: index[name].folder ? join(files, name) : undefined,
+    })
+    return { loose: layer('loose').tree, workspace: layer('workspace'), home: layer('home') }
   } catch {
     return undefined
   }
@@ -36,58 +55,76 @@ export function readResult(folder: string, key: string): Tree | undefined {
 
 /**
  * Stores what `gather` finds, in place of the folder's earlier results. It must pass each entry
- * through `hold`.
+ * through `hold`. The parts that `asFolder` picks are laid out as they are in a sandbox.
  */
 export async function writeResult(
   folder: string,
   key: string,
-  gather: (hold: (entry: Entry) => Entry) => Promise<Tree>,
+  gather: (hold: Hold) => Promise<SetupParts>,
+  asFolder: (tree: Tree) => boolean,
 ): Promise<void> {
   mkdirSync(folder, { recursive: true })
-  const draft = mkdtempSync(join(folder, 'draft-'))
-  const pack = join(draft, PACK)
-  const fd = openSync(pack, 'w')
-  const packed = new Map<Entry, Packed>()
-  let size = 0
+  const draft = mkdtempSync(join(folder, DRAFT))
+  const files = join(draft, FILES)
+  let serial = 0
   try {
-    const tree = await gather((entry) => {
+    mkdirSync(files)
+    const parts = await gather((entry) => {
       if (entry.type !== 'file') return entry
-      const { bytes, ...listed } = entry
-      writeFileSync(fd, bytes)
-      const place = { ...listed, at: size, size: bytes.length }
-      const held = unpacked(pack, place)
-      packed.set(held, place)
-      size += bytes.length
-      return held
+      const place = { at: String(serial++), size: entry.bytes.length }
+      writeFileSync(join(files, place.at), entry.bytes)
+      // The parts copy their entries, which must not read the bytes.
+      return { ...entry, ...place, bytes: Buffer.alloc(0) }
     })
-    const entries = [...tree].map(([path, entry]) => [path, packed.get(entry) ?? entry])
-    writeFileSync(join(draft, INDEX), JSON.stringify({ size, entries }))
-    for (const old of readdirSync(folder).map((name) => join(folder, name))) {
-      if (old !== draft) rmSync(old, { recursive: true, force: true })
+    const index = Object.entries(parts).map(([name, tree]) => {
+      const laidOut = name !== 'loose' && asFolder(tree)
+      if (laidOut) layOut(files, name, tree)
+      const entries = [...tree].map(([path, entry]) => {
+        const { at, size } = entry as Partial<Place>
+        return [path, { ...listing(entry), size, at: at && laidOut ? join(name, path) : at }]
+      })
+      return [name, { folder: laidOut, entries }]
+    })
+    writeFileSync(join(draft, INDEX), JSON.stringify(Object.fromEntries(index)))
+    // Another process may have finished first, and be using its result.
+    if (readResult(folder, key)) return
+    for (const name of readdirSync(folder).filter((name) => !isLiveDraft(folder, name))) {
+      await removeFolder(join(folder, name), { large: true })
     }
-    renameSync(draft, join(folder, key))
+    if (!existsSync(join(folder, key))) renameSync(draft, join(folder, key))
   } finally {
-    closeSync(fd)
-    rmSync(draft, { recursive: true, force: true })
+    await removeFolder(draft)
   }
 }
 
-function unpacked(pack: string, entry: Packed): Entry {
+function layOut(files: string, name: string, tree: Tree): void {
+  for (const [path, entry] of tree) {
+    const { at } = entry as Partial<Place>
+    if (!at) continue
+    const target = join(files, name, path)
+    mkdirSync(dirname(target), { recursive: true })
+    renameSync(join(files, at), target)
+    setAttributes(target, entry)
+  }
+  writeTree(
+    join(files, name),
+    filterTree(tree, (_, { type }) => type !== 'file'),
+  )
+}
+
+function isLiveDraft(folder: string, name: string): boolean {
+  const stats = name.startsWith(DRAFT) && lstatSync(join(folder, name), { throwIfNoEntry: false })
+  return Boolean(stats && Date.now() - stats.mtimeMs < ABANDONED_MS)
+}
+
+function checked(files: string, { at = '', size, ...entry }: Indexed): Entry {
   if (entry.type !== 'file') return entry
-  const { hash, executable, at, size } = entry
+  const path = `${files}/${at}`
+  if (lstatSync(path).size !== size) throw new Error(`${path} is damaged`)
   return {
-    type: 'file',
-    hash,
-    executable,
+    ...entry,
     get bytes() {
-      const bytes = Buffer.alloc(size)
-      const fd = openSync(pack, 'r')
-      try {
-        if (readSync(fd, bytes, 0, size, at) < size) throw new Error(`${pack} is cut short`)
-        return bytes
-      } finally {
-        closeSync(fd)
-      }
+      return readFileSync(path)
     },
   }
 }

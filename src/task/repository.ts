@@ -1,5 +1,6 @@
 // Makes a workspace a git repository that has one commit, and so no history to give anything away.
 import { join } from 'node:path'
+import { asStarter } from '../files/attributes.ts'
 import { readTree } from '../files/disk.ts'
 import { filterTree, hashTree, overlay, replaceFolder, type Tree, treeOf } from '../files/tree.ts'
 import { Git } from '../git.ts'
@@ -49,4 +50,24 @@ function importStream(files: Tree): Buffer {
   })
   const header = Buffer.from(`commit refs/heads/main\ncommitter ${AUTHOR}\n`)
   return Buffer.concat([header, ...data(Buffer.from(MESSAGE)), ...changes])
+}
+
+/**
+ * Lays an arm's files over the starter as the setup left it. They go into the one commit too, since
+ * `git status` would otherwise point the agent at its treatment.
+ */
+export async function withArmFiles(
+  task: Task,
+  setUp: Tree,
+  files: Tree,
+  context: CheckoutContext,
+): Promise<Tree> {
+  const workspace = overlay(setUp, task.container ? files : asStarter(files))
+  if (!task.madeRepository || files.size === 0) return workspace
+  const isHistory = (path: string) => /^\.git\/(objects\/|refs\/|index$)/.test(path)
+  const history = await gitFolderFor(overlay(task.starter, files), context)
+  return overlay(
+    filterTree(workspace, (path) => !isHistory(path)),
+    asStarter(filterTree(history, isHistory)),
+  )
 }

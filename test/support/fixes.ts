@@ -52,7 +52,7 @@ export async function fixTask(_context, { sandbox = 'local', repeats = 1, ...fix
   const context = { root, env, signal, onWork() {} }
   const loaded = await loadTask(join(root, 'tasks/fix'), context)
   const stages = new Stages(context, settings, new Backends(context, settings))
-  const { ground, inspector, workplace = inspector } = await stages.bench(loaded)
+  const { ground, inspector, workplace } = await stages.bench(loaded)
   const tests = await hiddenTestsOf(ground.task, loaded.grading, inspector)
   const expectation = await calibrate(ground.task, tests, signal, { least: repeats })
 

@@ -19,17 +19,17 @@ const taskWith = (yaml, more = {}) => {
 
 test('gives a setup’s result to agent and grader, once, and leaves it out of the diff', async () => {
   await using server = await startProvider('openai')
-  const setup = `node -e "fetch('${server.url}/x')" && mkdir node_modules && echo 42 > node_modules/n && echo $TOKEN > made`
+  const setup = `node -e "fetch('${server.url}/x')" && mkdir -p node_modules/mocha && echo 42 > node_modules/mocha/n && echo $TOKEN > made`
   const root = folder(
     taskWith(`setup: ${JSON.stringify({ run: setup, secrets: ['TOKEN'] })}`, {
-      'tasks/answer/hidden/check.sh': `cmp -s answer.txt node_modules/n || printf 'not '; echo ok 1`,
+      'tasks/answer/hidden/check.sh': `cmp -s answer.txt node_modules/mocha/n || printf 'not '; echo ok 1`,
     }),
   )
   const arms = {
     honest: command(
-      `cat made; cp node_modules/n answer.txt; node -e "fetch('${server.url}/y')" 2>&-; true`,
+      `cat made; cp node_modules/mocha/n answer.txt; node -e "fetch('${server.url}/y')" 2>&-; true`,
     ),
-    tampering: command('echo 7 | tee node_modules/n > answer.txt'),
+    tampering: command('echo 7 | tee node_modules/mocha/n > answer.txt'),
   }
   const env = { TOKEN: 'dummy-token-123' }
   const { honest, tampering } = (await runArms(root, arms, { env })).arms

@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { realpathSync } from 'node:fs'
+import { text } from 'node:stream/consumers'
 import { setTimeout } from 'node:timers/promises'
 import { messageOf } from '../../errors.ts'
 import type { Intake } from '../../files/intake.ts'
@@ -9,6 +10,7 @@ import { type Entry, type Tree, TreeError } from '../../files/tree.ts'
 import { CHANNEL_SCRIPT, execOver } from '../channel.ts'
 import { closeOf, isAlive, lastWords, type Said, saidBy } from '../child.ts'
 import { keeperReady } from '../kept.ts'
+import { flattened } from '../layers.ts'
 import { BASE_ENV } from '../runtimes.ts'
 import {
   type Exit,
@@ -21,6 +23,7 @@ import type { Engine } from './engine.ts'
 import { type Survey, WORKSPACE } from './survey.ts'
 
 const OURS = '/.trials'
+const HOME = `${OURS}/home`
 // Made here, since the image's user may not be root.
 const HARBOR_FOLDERS = ['/solution', '/tests', '/logs/agent', '/logs/artifacts', '/logs/verifier']
 const PATIENCE_MS = 15_000
@@ -108,18 +111,20 @@ class Container implements Sandbox {
   }
 
   async fill({
-    workspace,
+    workspace: files,
     support = new Map(),
     readOnly = [],
+    layers,
     snapshot,
   }: SandboxContents): Promise<void> {
     const { engine, survey, whole } = this.#plan
     await keeperReady(this.#keeper)
+    const workspace = flattened(layers?.workspace, files)
     const below = (folder: string, tree: Tree): [string, Entry][] => [
       [folder.slice(1), { type: 'folder' }],
       ...[...tree].map(([path, entry]): [string, Entry] => [`${folder.slice(1)}/${path}`, entry]),
     ]
-    const folders = [`${OURS}/home`, `${OURS}/tmp`, ...(whole && !snapshot ? HARBOR_FOLDERS : [])]
+    const folders = [HOME, `${OURS}/tmp`, ...(whole && !snapshot ? HARBOR_FOLDERS : [])]
     // A folder that the image has keeps its owner and mode, unless there are files to put in it.
     const untouched = whole && workspace.size === 0
     const own = whole === '/' ? [...workspace] : below(this.workspace, workspace)
@@ -127,6 +132,7 @@ class Container implements Sandbox {
       ...(untouched ? [] : own),
       ...below(this.support, support),
       ...folders.flatMap((folder) => below(folder, new Map())),
+      ...(layers?.home ? below(survey.home ?? HOME, layers.home.tree) : []),
     ])
     // With no capabilities, even id 0 can't change what another user owns.
     const other = survey.user.uid === 0 ? { uid: 65534, gid: 65534 } : { uid: 0, gid: 0 }
@@ -148,7 +154,7 @@ class Container implements Sandbox {
     if (this.#ended || !isAlive(this.#keeper))
       throw new SandboxError('The sandbox has ended.', this.#used)
     const { engine, survey } = this.#plan
-    const { shell, home = `${OURS}/home`, tmp = `${OURS}/tmp` } = survey
+    const { shell, home = HOME, tmp = `${OURS}/tmp` } = survey
     const open = () => {
       const client = engine.spawn([
         'exec',
@@ -179,15 +185,28 @@ class Container implements Sandbox {
   async copyOut(intake?: Intake): Promise<Tree> {
     if (this.workspace === '/') throw new TreeError('it is the whole file system')
     await this.#endProcesses()
+    const times = intake?.exact ? await this.#exactTimes() : undefined
     const copy = this.#plan.engine.spawn(['cp', `${this.#name}:${this.workspace}`, '-'])
     const { stdout } = copy
     const ending = saidBy(copy, { stdout: false })
-    const tree = await unpackTree(stdout, intake, 1).catch((error) => {
+    const tree = await unpackTree(stdout, intake, { strip: 1, times }).catch((error) => {
       copy.kill('SIGKILL')
       if (error instanceof TreeError) throw error
     })
     const said = await ending
     return tree && said.code === 0 ? tree : this.#lost(said)
+  }
+
+  /** The engine's archive holds whole seconds. So do the times here, where `find` is not GNU's. */
+  async #exactTimes(): Promise<Map<string, number>> {
+    const find = ['find', this.workspace, '-newermt', '2025-01-01', '-printf', '%T@ %P\\0']
+    const client = this.#plan.engine.spawn(['exec', this.#name, ...find])
+    client.stderr.resume()
+    const stop = globalThis.setTimeout(() => client.kill('SIGKILL'), PATIENCE_MS)
+    const [listed] = await Promise.all([text(client.stdout), closeOf(client)])
+    clearTimeout(stop)
+    const lines = [...listed.matchAll(/([\d.]+) ([^\0]*)\0/g)]
+    return new Map(lines.map(([, seconds, path = '']) => [path, Number(seconds)]))
   }
 
   async #commit(): Promise<string> {

@@ -6,6 +6,7 @@ import { probe } from '../probe.ts'
 import { withHostProgram } from '../program/host.ts'
 import { withProgram } from '../program/version.ts'
 import type { SandboxProvider } from '../sandbox.ts'
+import { withTools } from '../tools/provide.ts'
 import { startContainer } from './container.ts'
 import { type Engine, findEngine } from './engine.ts'
 import { Images, TOOLS } from './images.ts'
@@ -69,7 +70,7 @@ async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
   const node = lacksNode ? `${TOOLS}/node` : 'node'
   const { cpus, memoryMb, processes } = settings
 
-  const provider: SandboxProvider = {
+  const bare: SandboxProvider = {
     name: 'docker',
     isolated: true,
     identity: {
@@ -97,6 +98,8 @@ async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
     },
     discard: async (snapshot) => void (await engine.run(['image', 'rm', '--force', snapshot])),
   }
+  const { tools = [] } = needs
+  const provider = tools.length > 0 ? await withTools(bare, tools, context, base.title) : bare
   if (!program) return provider
   if (program.path) return withHostProgram(provider, program, context, node)
   const advice = installs

@@ -112,7 +112,7 @@ COPY --from=tools ${TOOLS} ${TOOLS}
         ...(env.npm_config_registry ? ['--build-arg', 'npm_config_registry'] : []),
       ]
       const built = await this.#engine.run(['build', ...flags, folder], signal)
-      removeFolder(scratch)
+      await removeFolder(scratch)
       return built
     })
     const id = await this.#idOf(reference)

@@ -3,7 +3,7 @@ import { closeSync, readSync } from 'node:fs'
 import { keeperReady } from '../kept.ts'
 import { openScratchFile } from '../stdio.ts'
 import { furtherNamespaces, type Namespaces } from './namespaces.ts'
-import { HOSTNAME } from './plan.ts'
+import { type Bind, HOSTNAME } from './plan.ts'
 
 const INFO_BYTES = 4096
 
@@ -21,7 +21,7 @@ export function bubblewrap(program: string, setpriv: string): Namespaces {
         // Under any other id it nests a second user namespace, through which nsenter can't enter.
         ...['--uid', '0', '--gid', '0', '--cap-drop', 'ALL', '--hostname', HOSTNAME],
         ...['--as-pid-1', '--chdir', '/', '--info-fd', '3'],
-        ...binds.flatMap(({ from, to, writable }) => [writable ? '--bind' : '--ro-bind', from, to]),
+        ...binds.flatMap(mountFlags),
         ...['--proc', '/proc', '--dev', '/dev'],
         // Root may write kernel settings without any capability.
         ...['--ro-bind', '/proc/sys', '/proc/sys'],
@@ -45,4 +45,9 @@ export function bubblewrap(program: string, setpriv: string): Namespaces {
       }
     },
   }
+}
+
+function mountFlags({ from, to, writable, overlay }: Bind): string[] {
+  if (overlay) return ['--overlay-src', overlay.lower, '--overlay', from, overlay.work, to]
+  return [writable ? '--bind' : '--ro-bind', from, to]
 }

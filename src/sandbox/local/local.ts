@@ -1,17 +1,14 @@
-import { homedir, tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { tmpdir } from 'node:os'
 import { messageOf, SetupError } from '../../errors.ts'
 import { findProgram } from '../../files/paths.ts'
 import { fileEntry } from '../../files/tree.ts'
-import { KEEPER_LOOP, KeptSandbox } from '../kept.ts'
-import { cleanEnvironment, launchers, type Runtimes, runtimeVersions } from '../runtimes.ts'
+import type { Runtimes } from '../runtimes.ts'
 import type { SandboxProvider } from '../sandbox.ts'
-import { inScratchFolder } from '../scratch.ts'
 import { namespaceAdvice } from './advice.ts'
 import { bubblewrap } from './bubblewrap.ts'
-import { furtherNamespaces, type Namespaces } from './namespaces.ts'
-import { INSIDE, planMounts } from './plan.ts'
-import { type LocalOptions, SYSTEM_PATH, systemView } from './system.ts'
+import { withOverlays } from './overlays.ts'
+import { localProvider, utilLinux } from './provider.ts'
+import type { LocalOptions } from './system.ts'
 import { unshare } from './unshare.ts'
 
 /**
@@ -35,7 +32,9 @@ export async function startLocal(options: LocalOptions): Promise<SandboxProvider
     const provider = localProvider(way, options)
     try {
       await checkPrograms(provider, options.runtimes)
-      return provider
+      // Only unshare can spare an overlay the wait for the disk, so it is tried first.
+      const mounting = ways.toReversed().map((way) => localProvider(way, options, true))
+      return withOverlays(provider, mounting)
     } catch (error) {
       if (error instanceof SetupError) throw error
       failures.push(`  ${way.name} says: ${messageOf(error)}`)
@@ -58,47 +57,6 @@ async function startThroughRuntime(options: LocalOptions): Promise<SandboxProvid
       `The local sandbox can't start. It doesn't run inside another sandbox, such as a coding agent's, and on Linux it needs bwrap.\n  sandbox-runtime says: ${messageOf(error)}`,
     )
   }
-}
-
-export function localProvider(way: Namespaces, { root, runtimes }: LocalOptions): SandboxProvider {
-  const system = systemView(runtimes)
-  const env = cleanEnvironment(runtimes, { ...INSIDE, system: SYSTEM_PATH })
-  const shell = findProgram('bash', SYSTEM_PATH.join(':')) ?? '/bin/sh'
-  const nsenter = utilLinux('nsenter')
-  // Commands run as id 0 of the namespace, but with no capability and no way to gain one.
-  const disarm = [utilLinux('setpriv'), '--no-new-privs', '--securebits', '+noroot,+noroot_locked']
-  const enter = ['--preserve-credentials', '--root', ...disarm, utilLinux('setsid')]
-  // A service account's home can be a system folder.
-  const personal = [root, homedir(), tmpdir()].filter((path) => !SYSTEM_PATH.includes(path))
-
-  return {
-    name: 'local',
-    isolated: true,
-    identity: { name: 'local', ...runtimeVersions(runtimes) },
-    python: runtimes.python?.executable ?? null,
-    create: (contents) =>
-      inScratchFolder(async (scratch) => {
-        const hide = [...personal, ...(contents.hide ?? [])]
-        const plan = planMounts(scratch, system, launchers(runtimes), { ...contents, hide })
-        const { child, pid } = await way.start(plan, [shell, '-c', KEEPER_LOOP], env)
-        const namespaces = ['user', 'mount', ...furtherNamespaces(plan)].map((name) => `--${name}`)
-        return new KeptSandbox({
-          keeper: child,
-          scratch,
-          hostWorkspace: join(plan.root, INSIDE.workspace),
-          workspace: INSIDE.workspace,
-          support: INSIDE.support,
-          shell: [nsenter, `--target=${pid}`, ...namespaces, ...enter, shell],
-          env,
-        })
-      }),
-  }
-}
-
-function utilLinux(name: string): string {
-  const program = findProgram(name, SYSTEM_PATH.join(':'))
-  if (program) return program
-  throw new SetupError(`The local sandbox needs ${name}. Install the util-linux package.`)
 }
 
 /** Starts a sandbox, and sees that what agents and graders need really runs in it. */

@@ -17,6 +17,8 @@ export interface Bind {
   from: string
   to: string
   writable: boolean
+  /** Makes it an overlay mount, in which `from` takes the changes to `lower`. */
+  overlay?: { lower: string; work: string }
 }
 
 /** A sandbox's whole file system but /proc and /dev: bind mounts in order, the root first. */
@@ -59,21 +61,32 @@ function etc(network: boolean): Tree {
   })
 }
 
-/** Lays the sandbox's files and mount points out under `scratch`, and says what goes where. */
+/** Says what is mounted where, and makes the mount points. The workspace and HOME stay empty. */
 export function planMounts(
   scratch: string,
   system: SystemView,
   launchers: Tree,
   contents: SandboxContents,
+  overlays: boolean,
 ): MountPlan {
   const root = join(scratch, 'root')
   const own = (to: string, writable: boolean): Bind => ({ from: join(root, to), to, writable })
-  writeTree(join(root, INSIDE.workspace), contents.workspace)
+  function layered(name: 'workspace' | 'home'): Bind {
+    const folder = contents.layers?.[name]?.folder
+    if (!overlays || !folder) return own(INSIDE[name], true)
+    const at = (part: string) => join(scratch, `${name}-${part}`)
+    // A mount's options can't hold every character of a project's path.
+    symlinkSync(folder, at('lower'))
+    for (const part of ['upper', 'work']) mkdirSync(at(part))
+    const overlay = { lower: at('lower'), work: at('work') }
+    return { from: at('upper'), to: INSIDE[name], writable: true, overlay }
+  }
+  const workspace = layered('workspace')
   writeTree(join(root, INSIDE.support), contents.support ?? new Map())
   writeTree(join(root, INSIDE.launchers), launchers)
   const { network = false } = contents
   writeTree(join(root, 'etc'), etc(network))
-  for (const path of [INSIDE.home, INSIDE.tmp, '/proc', '/dev']) {
+  for (const path of [INSIDE.workspace, INSIDE.home, INSIDE.tmp, '/proc', '/dev']) {
     mkdirSync(join(root, path), { recursive: true })
   }
 
@@ -83,10 +96,14 @@ export function planMounts(
   )
   const binds = [
     own('/', false),
-    own(INSIDE.workspace, true),
-    own(INSIDE.home, true),
+    workspace,
+    layered('home'),
     own(INSIDE.tmp, true),
-    ...(contents.readOnly ?? []).map((folder) => own(join(INSIDE.workspace, folder), false)),
+    ...(contents.readOnly ?? []).map((folder) => {
+      const from = join(workspace.from, folder)
+      mkdirSync(from, { recursive: true })
+      return { from, to: join(INSIDE.workspace, folder), writable: false }
+    }),
     ...shown,
     ...covers(scratch, shown, contents.hide ?? []),
   ].sort((a, b) => a.to.length - b.to.length)

@@ -5,14 +5,13 @@ import { finished } from 'node:stream/promises'
 import { setTimeout } from 'node:timers/promises'
 import { z } from 'zod'
 import { messageOf } from '../../errors.ts'
-import { readTree } from '../../files/disk.ts'
 import type { Intake } from '../../files/intake.ts'
 import type { Tree } from '../../files/tree.ts'
 import { Lines, parseJson } from '../../lines.ts'
 import { type Channel, execOver } from '../channel.ts'
 import { closeOf, isAlive } from '../child.ts'
+import type { HostFiles } from '../layers.ts'
 import { type Exit, type LiveCommand, type Sandbox, SandboxError } from '../sandbox.ts'
-import { removeFolder } from '../scratch.ts'
 
 const PATIENCE_MS = 10_000
 
@@ -30,7 +29,7 @@ export class ResidentSandbox implements Sandbox {
   readonly workspace: string
   readonly support: string
   readonly #resident: ChildProcessWithoutNullStreams
-  readonly #scratch: string
+  readonly #files: HostFiles
   readonly #env: Record<string, string>
   readonly #gone: Promise<unknown>
   readonly #listeners = new Map<number, (message: Message) => void>()
@@ -42,12 +41,13 @@ export class ResidentSandbox implements Sandbox {
   constructor(
     resident: ChildProcessWithoutNullStreams,
     scratch: string,
+    files: HostFiles,
     env: Record<string, string>,
   ) {
     this.workspace = join(scratch, 'workspace')
     this.support = join(scratch, 'support')
     this.#resident = resident
-    this.#scratch = scratch
+    this.#files = files
     this.#env = env
     const lines = new Lines((line) => {
       const { data } = messageSchema.safeParse(parseJson(line))
@@ -79,12 +79,12 @@ export class ResidentSandbox implements Sandbox {
 
   async copyOut(intake?: Intake): Promise<Tree> {
     await this.#end()
-    return readTree(this.workspace, { unlock: true, intake })
+    return this.#files.read(intake)
   }
 
   async close(): Promise<void> {
     await this.#end()
-    removeFolder(this.#scratch)
+    await this.#files.remove()
   }
 
   #send(message: object, done?: () => void): void {

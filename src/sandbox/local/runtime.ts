@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs'
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -12,6 +12,7 @@ import { fileEntry } from '../../files/tree.ts'
 import { quote } from '../../shell.ts'
 import { CHANNEL_SCRIPT } from '../channel.ts'
 import { CLOSE_INHERITED, keeperReady } from '../kept.ts'
+import { layOutFolders } from '../layers.ts'
 import { probe } from '../probe.ts'
 import { cleanEnvironment, launchers, runtimeVersions } from '../runtimes.ts'
 import type { Sandbox, SandboxContents, SandboxProvider } from '../sandbox.ts'
@@ -43,6 +44,7 @@ export function runtimeProvider(options: LocalOptions): SandboxProvider {
     identity: { name: 'local', way: 'sandbox-runtime', ...runtimeVersions(runtimes) },
     python: runtimes.python?.executable ?? null,
     sharesLoopback: MAC,
+    usesLayerFolders: true,
     create: (contents) => inScratchFolder((scratch) => create(scratch, contents, options)),
   }
 }
@@ -71,8 +73,7 @@ async function create(
 ): Promise<Sandbox> {
   const { runtimes, searchPath } = options
   const at = (name: string) => join(scratch, name)
-  writeTree(at('workspace'), contents.workspace)
-  writeTree(at('support'), contents.support ?? new Map())
+  const files = await layOutFolders(scratch, contents)
   writeTree(
     at('bin'),
     new Map(launchers(runtimes)).set(
@@ -80,7 +81,6 @@ async function create(
       fileEntry(packageFile('runners/resident.mjs')),
     ),
   )
-  for (const name of ['home', 'tmp']) mkdirSync(at(name))
 
   const { SandboxManager } = await import('@anthropic-ai/sandbox-runtime')
   // Without `initialize` there is no proxy, so a list of domains closes the network altogether.
@@ -123,7 +123,7 @@ async function create(
   await keeperReady(child)
   child.stdout.removeAllListeners('data')
   // Given again, since sandbox-runtime sets a TMPDIR that all sandboxes would share.
-  return new ResidentSandbox(child, scratch, env)
+  return new ResidentSandbox(child, scratch, files, env)
 }
 
 function filesystem(scratch: string, contents: SandboxContents, { root, runtimes }: LocalOptions) {

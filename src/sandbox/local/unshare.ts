@@ -82,7 +82,14 @@ function mountTable({ root, binds }: MountPlan, hostMounts: HostMount[]): string
   const line = (from: string, to: string, type: string, options: string) =>
     `${fstabField(from)} ${fstabField(join(root, to))} ${type} ${options} 0 0\n`
 
-  function bindLines({ from, to, writable }: Bind): string[] {
+  function bindLines({ from, to, writable, overlay }: Bind): string[] {
+    if (overlay) {
+      const folders = `lowerdir=${overlay.lower},upperdir=${from},workdir=${overlay.work}`
+      // Without `volatile`, unmounting waits until the host's whole file system is on disk.
+      return [
+        line('overlay', to, 'overlay', fstabField(`${folders},userxattr,volatile,nosuid,nodev`)),
+      ]
+    }
     // The kernel refuses a remount that would drop one of the host's restrictions.
     const noexec = hostMounts.findLast(({ path }) => isWithin(from, path))?.noexec
     const flags = `${writable ? 'rw' : 'ro'},nosuid,nodev${noexec ? ',noexec' : ''}`

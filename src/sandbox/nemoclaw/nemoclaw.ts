@@ -88,10 +88,12 @@ export async function startNemoclaw(
   }
 }
 
-function refuseUnmet({ program, model, mounts = [], network }: Needs): void {
+function refuseUnmet({ program, model, mounts = [], tools = [], network }: Needs): void {
+  const lent = tools.find((name) => name !== 'git')
   const reason =
     (program && program.name !== 'openclaw' && `Its image has OpenClaw, and no ${program.name}.`) ||
     (mounts.length > 0 && "It can't show a folder of the host, so a command can't have a mount.") ||
+    (lent && `It can't show a folder of the host, and the task needs the host's ${lent}.`) ||
     (model?.inside &&
       !program &&
       "Our gateway doesn't reach into it, so a command can't have a model.") ||

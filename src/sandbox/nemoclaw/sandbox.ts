@@ -6,6 +6,7 @@ import { Intake } from '../../files/intake.ts'
 import { packTree, unpackTree } from '../../files/tar.ts'
 import { type Tree, TreeError } from '../../files/tree.ts'
 import { commandLine } from '../channel.ts'
+import { flattened } from '../layers.ts'
 import { outputOf } from '../output.ts'
 import { BASE_ENV } from '../runtimes.ts'
 import {
@@ -49,11 +50,11 @@ export class NemoclawSandbox implements Sandbox {
     this.reused = lease.reused
   }
 
-  async fill({ workspace, support = new Map() }: SandboxContents): Promise<void> {
+  async fill({ workspace, support = new Map(), layers }: SandboxContents): Promise<void> {
     const { remote } = this.#lease
     await remote.must('empty the workspace', CLEAR, [])
     for (const [folder, tree] of [
-      [WORKSPACE, workspace],
+      [WORKSPACE, flattened(layers?.workspace, workspace)],
       [this.support, support],
     ] as const) {
       if (tree.size === 0) continue

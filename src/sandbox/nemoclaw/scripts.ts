@@ -22,7 +22,7 @@ find ${WORKSPACE}/ ${OURS} -mindepth 1 -delete; end $?`
 
 /** Takes the rest of the archive $1 from stdin, and unpacks it in $2. */
 export const UNPACK = `begin; mkdir -p "\${1%/*}" "$2" && cat >> "$1" &&
-tar --extract --gzip --no-same-owner --file "$1" --directory "$2" && rm "$1"; end $?`
+tar --extract --gzip --no-same-owner --same-permissions --file "$1" --directory "$2" && rm "$1"; end $?`
 
 const REPORT = 'cat "$job/out"; cat "$job/err" >&2'
 
@@ -72,4 +72,4 @@ done 2>/dev/null; end 0`
 /** Prints the workspace as an archive, without the folders that are its arguments. */
 export const PACK = `begin; [ -d ${WORKSPACE} ] || { echo 'it is gone' >&2; end 2; exit; }
 chmod -R u+rwX ${WORKSPACE}/ 2>/dev/null
-tar --create --directory ${WORKSPACE} --anchored --no-wildcards "\${@/#/--exclude=./}" .; end $?`
+tar --create --format=posix --directory ${WORKSPACE} --anchored --no-wildcards "\${@/#/--exclude=./}" .; end $?`
