@@ -151,6 +151,7 @@ github.com/matryer/is v1.4.1/go.mod h1:8I/i5uYgLzgsgEloJE1U6xx5HkBQpAZvepWuujKwM
       'calc > ExampleAdd': 'missing',
     })
     expect(JSON.stringify(result.results)).toContain('boom')
+    expect(result.problem).toContain('never started: ExampleAdd.')
   })
 
   test('fails a package that its TestMain fails after the tests', async (context) => {
@@ -193,8 +194,8 @@ func forge() {
   })
 })
 
-test('runs the packages, tags and tests that `args` choose', async (context) => {
-  const tests = `//go:build slow
+describe('a module in a folder, with arguments, and a test that always panics', () => {
+  const TESTS = `//go:build slow
 
 package calc
 import ("fmt"; "testing")
@@ -203,16 +204,43 @@ func TestAdd(t *testing.T) {
 }
 func TestOther(t *testing.T) {}
 `
-  const { expectation, work } = await fixTask(context, {
-    before: {
-      'api/go.mod': goMod('api'),
-      'api/calc/calc.go': calc(WRONG),
-      'api/other/other_test.go': 'package other\nimport "testing"\nfunc TestAdd(*testing.T) {}\n',
-    },
-    after: { 'api/calc/calc.go': calc(), 'api/calc/calc_test.go': tests },
-    yaml: `grader: { args: "-tags slow -run 'Add$' ./calc" }`,
+  const ONLINE = `package online
+import "testing"
+func TestAdd(t *testing.T) {}
+func TestRemoteAdd(t *testing.T) { panic("no network") }
+func TestLastAdd(t *testing.T) {}
+`
+  const task = once((context) =>
+    fixTask(context, {
+      before: {
+        'api/go.mod': goMod('api'),
+        'api/calc/calc.go': calc(WRONG),
+        'api/online/online_test.go': ONLINE,
+        'api/other/other_test.go': 'package other\nimport "testing"\nfunc TestAdd(*testing.T) {}\n',
+      },
+      after: { 'api/calc/calc.go': calc(), 'api/calc/calc_test.go': TESTS },
+      yaml: `grader: { args: "-tags slow -run 'Add$' ./calc ./online" }`,
+    }),
+  )
+
+  test('runs the packages, tags and tests that `args` choose', async (context) => {
+    expect((await task(context)).expectation.tests.toSorted()).toEqual([
+      'api/calc > TestAdd',
+      'api/calc > TestAdd/gives_2',
+      'api/online > TestAdd',
+    ])
   })
-  expect(expectation.tests).toEqual(['api/calc > TestAdd', 'api/calc > TestAdd/gives_2'])
-  const renamesCase = await work(writing({ 'api/calc/calc.go': calc({ add: 'return 3' }) }))
-  expect(renamesCase.passed).toBe(true)
+
+  test('names the tests that the panic keeps from running', async (context) => {
+    expect((await task(context)).expectation.leftOut).toMatchObject([
+      { name: 'api/online > TestRemoteAdd', reason: expect.stringContaining('no network') },
+      { name: 'api/online > (later tests)', reason: expect.stringContaining('TestLastAdd') },
+    ])
+  })
+
+  test('passes a solution that gives a subtest another name', async (context) => {
+    const { work } = await task(context)
+    const result = await work(writing({ 'api/calc/calc.go': calc({ add: 'return 3' }) }))
+    expect(result.passed).toBe(true)
+  })
 })

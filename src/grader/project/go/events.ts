@@ -25,6 +25,8 @@ export interface Outcome {
 
 export interface PackageOutcome extends Outcome {
   tests: Map<string, Outcome>
+  /** Its first run never reached the canary. */
+  endedEarly?: boolean
 }
 
 export class TestEvents {

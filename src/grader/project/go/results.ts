@@ -3,15 +3,17 @@ import type { Batch, ReportedResult } from '../../grader.ts'
 import { markOf } from './canary.ts'
 import type { PackageOutcome } from './events.ts'
 
+const TEST_NAME = /^(?!TestMain$)(Test|Fuzz|Example)(?![a-z])/
+
 export const reachedCanary = ({ tests }: PackageOutcome, canary: string) =>
   [...tests].some(([name, { status }]) => name.includes(canary) && status !== undefined)
 
-/** `fileOf` gives the file that declares a top-level test. */
+/** `declared` has the file of each function in the package's test files. */
 export function packageBatch(
   path: string,
   outcome: PackageOutcome,
   canary: string,
-  fileOf: (test: string) => string | undefined,
+  declared: Map<string, string>,
 ): Batch {
   const finished = reachedCanary(outcome, canary)
   const tests = [...outcome.tests].filter(([name, { status }]) => {
@@ -26,17 +28,26 @@ export function packageBatch(
       name: `${path} > ${name}`,
       status: status ?? 'failed',
       ...(status !== 'passed' && message && { message }),
-      file: fileOf(top),
+      file: declared.get(top),
       group: `${path} > ${top}`,
     }
   })
   const explained = results.some(
     ({ name, status }) => status === 'failed' && !name.includes(canary),
   )
-  if (outcome.status !== 'failed' || explained) return results
+  if (outcome.status !== 'failed') return results
+  if (explained)
+    return outcome.endedEarly ? [...results, ...unstarted(path, outcome, declared)] : results
   // The first line of a compile error only names the package again.
   const message = outcome.output.replace(/^# .*\n/gm, '').trim()
   return [...results, { name: path, status: 'failed', message }]
+}
+
+/** If the reference solution panics too, nothing else would say that these tests don't count. */
+function unstarted(path: string, { tests }: PackageOutcome, declared: Map<string, string>): Batch {
+  const names = [...declared.keys()].filter((name) => TEST_NAME.test(name) && !tests.has(name))
+  const message = `An earlier test ended the process, so these never started: ${names.join(', ')}.`
+  return names.length > 0 ? [{ name: `${path} > (later tests)`, status: 'failed', message }] : []
 }
 
 /** A pattern for `-run` that matches the tests which passed, and no others. */

@@ -41,7 +41,8 @@ async function testModule(run: GoRun, invocation: Invocation): Promise<Report[]>
   if (code === 127) return [{ batches: [], output: `${NO_GO}\n` }]
   const reports: Report[] = []
   for (const [path, outcome] of events.packages) {
-    await confirmPasses(run, invocation, path, outcome)
+    outcome.endedEarly = !reachedCanary(outcome, run.job.canary)
+    if (outcome.endedEarly) await confirmPasses(run, invocation, path, outcome)
     const batch = batchOf(run, path, outcome)
     const output = summaryOf(path, batch, run.job.canary)
     if (batch.length > 0) reports.push({ batches: [batch], output })
@@ -89,7 +90,7 @@ async function confirmPasses(
   outcome: PackageOutcome,
 ): Promise<void> {
   const { canary } = run.job
-  const pattern = reachedCanary(outcome, canary) ? '' : passedPattern(outcome, canary)
+  const pattern = passedPattern(outcome, canary)
   if (!pattern || outcome.status !== 'failed' || pattern.length > LONGEST_PATTERN) return
   const { events } = await goTest(run, { ...invocation, packages: quote(path), pattern })
   const again = events.packages.get(path)
@@ -110,8 +111,8 @@ function batchOf({ job, modules }: GoRun, path: string, outcome: PackageOutcome)
   const declared = new Map(
     files.flatMap((file) => {
       const functions = textAt(job.workspace, file.path)?.matchAll(/^func ([^\s(]+)/gm) ?? []
-      return [...functions].map(([, name]) => [name, file.path] as const)
+      return [...functions].map(([, name = '']) => [name, file.path] as const)
     }),
   )
-  return packageBatch(path, outcome, job.canary, (test) => declared.get(test))
+  return packageBatch(path, outcome, job.canary, declared)
 }
