@@ -32,6 +32,7 @@ const APP = modulePom(
   'app',
   `<dependencies>${dependency('demo', 'core', '1-SNAPSHOT', 'compile')}${dependency('junit', 'junit', '4.13.2')}</dependencies>`,
 )
+const APP_WITHOUT_JUNIT = APP.replace(dependency('junit', 'junit', '4.13.2'), '')
 
 const CALC = 'core/src/main/java/demo/Calc.java'
 const calc = (add, { sizes = '1, 1000', more = '' } = {}) => `package demo;
@@ -49,7 +50,7 @@ const task = once((context) =>
       '.mvn/jvm.config': '-XX:TieredStopAtLevel=1\n',
       'pom.xml': ROOT,
       'core/pom.xml': CORE,
-      'app/pom.xml': APP,
+      'app/pom.xml': APP_WITHOUT_JUNIT,
       [CALC]: calc(WRONG),
       'core/src/test/java/demo/OldCheck.java': `package demo;
 import static org.junit.jupiter.api.Assertions.*;
@@ -67,7 +68,8 @@ class OldCheck {
     },
     after: {
       [CALC]: calc(RIGHT),
-      // The module's first test, so nothing in the starter needs its provider.
+      // The module's first test, so nothing in the starter needs JUnit 4 or its provider.
+      'app/pom.xml': APP,
       'app/src/test/java/demo/AddCheck.java': `package demo;
 import org.junit.*;
 public class AddCheck {
@@ -106,7 +108,6 @@ test('passes a fix that needs its edit to pom.xml, whatever it did to the testsâ
     'pom.xml': ROOT.replace('>8<', '>11<')
       .replace('<unit>m</unit>', '<unit>ft</unit><skipTests>true</skipTests>')
       .replace('*Check', 'None'),
-    'app/pom.xml': APP.replace(dependency('junit', 'junit', '4.13.2'), ''),
     '.mvn/maven.config': '-Dmaven.test.skip',
     'core/src/test/java/demo/MineCheck.java': 'This does not compile.',
   })
@@ -120,7 +121,7 @@ test('fails an extra case that fails, and still tests the later modules', async 
 })
 
 test('takes no stale class, report, test or assertion from the agent', async (context) => {
-  const built = `${writing({ [CALC]: calc(RIGHT) })}\nmvn -q clean test && echo built`
+  const built = `${writing({ [CALC]: calc(RIGHT), 'app/pom.xml': APP })}\nmvn -q clean test && echo built`
   const lax = 'public class Assert { public static void assertEquals(long a, long b) {} }'
   const result = await (await task(context)).work(
     `${built}\n${writing({

@@ -75,14 +75,13 @@ test('never takes a module, or a folder outside the workspace, for output to del
   expect(new Set(folders)).toEqual(new Set(['a/target']))
 })
 
-test('fetches a library that only the hidden tests use', () => {
-  const library = dependency('lib', tag('version', `\${v}`) + TEST_SCOPE)
-  const fix = {
-    'src/test/java/ATest.java': 'class ATest {}',
-    'pom.xml': pom(tag('properties/v', '2'), tag('dependencies', library)),
-  }
-  expect(open({ 'pom.xml': pom() }, { fix }).install.run).toContain('-Dartifact=lib:lib:2')
-  expect(open(fix).install.run).not.toContain('-Dartifact')
+test('fetches a library that only the hidden tests use, and none of the solution’s', () => {
+  const libraries = dependency('checks', TEST_SCOPE) + dependency('answer')
+  const fix = { 'pom.xml': pom(tag('dependencies', libraries)) }
+  const { run } = open({ 'pom.xml': pom() }, { fix }).install
+  expect(run).toContain('>checks<')
+  expect(run).not.toContain('answer')
+  expect(open(fix).install.run).not.toContain('checks')
 })
 
 test('gives the author what configures the tests or stands in for their helpers', () => {

@@ -1,14 +1,13 @@
 // The shell lines that call Maven, and the setup that fetches all that an offline `mvn test` needs.
 import { posix } from 'node:path'
-import type { Tree } from '../../../files/tree.ts'
+import { type Tree, textAt } from '../../../files/tree.ts'
 import { quote } from '../../../shell.ts'
+import type { Merge } from '../../restore.ts'
 import { inFolder } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
 import { classFile } from './class-file.ts'
 import { type Module, modulesIn, reactorOf } from './modules.ts'
-import { elementsAt, textOf } from './xml.ts'
 
-const EMPTY_CLASS = 'trials.Empty'
 const WRAPPED = '"$HOME"/.m2/wrapper'
 
 export const pathWords = (paths: string[]) => paths.map((path) => quote(`./${path}`)).join(' ')
@@ -23,9 +22,7 @@ export function maven({ starter, cwd }: Project, modules: Module[], words: strin
     ? `$([ -d ${WRAPPED} ] && echo sh ./mvnw || echo mvn)`
     : 'mvn'
   const only = root === cwd ? [] : ['-pl', quote(posix.relative(root, cwd)), '-am']
-  // Java takes the home folder from the user's account, and not from HOME.
-  const home = 'MAVEN_OPTS="-Duser.home=$HOME $MAVEN_OPTS"'
-  const line = [home, program, '-B', ...only, ...words].filter(Boolean).join(' ')
+  const line = [program, '-B', ...only, ...words].filter(Boolean).join(' ')
   return `(cd ${pathWords([root])} && ${line})`
 }
 
@@ -33,41 +30,47 @@ export function maven({ starter, cwd }: Project, modules: Module[], words: strin
  * Surefire fetches its provider only once it has a test class to run, so `dependency:go-offline`
  * misses it. An empty class makes it do so without running any test.
  */
-export function installLine(project: Project, tested: Module[]): string {
-  const { starter, cwd, args } = project
+export function installLine(project: Project, tested: Module[], merge: Merge): string {
+  const { starter, reference, cwd, args } = project
   const modules = modulesIn(starter)
   const root = reactorOf(modules, cwd)
-  const run = (...words: string[]) => maven(project, modules, ['-q', ...words])
   const folders = tested
     .filter(({ folder }) => modules.some((module) => module.folder === folder))
     .map(({ testClasses }) => `${testClasses}/trials`)
-  const bytes = classFile(EMPTY_CLASS).toString('base64')
-  const wrapper = `{ (cd ${pathWords([root])} && MAVEN_OPTS="-Duser.home=$HOME" sh ./mvnw -v) || rm -rf ${WRAPPED}; }`
+  const bytes = classFile('trials.Empty').toString('base64')
+  const fetch = [
+    `for folder in ${pathWords(folders)}; do mkdir -p "$folder" && echo ${bytes} | base64 -d > "$folder/Empty.class"; done`,
+    maven(project, modules, [
+      '-q test',
+      args,
+      '-Dtest=Empty -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false',
+      '-Dmaven.test.failure.ignore=true -Dmaven.compiler.failOnError=false',
+    ]),
+  ].join(' && ')
+
+  // The hidden tests may need another library or provider, so the poms that are graded fetch too.
+  const swaps = modules.flatMap(({ folder }, index) => {
+    const path = inFolder(folder, 'pom.xml')
+    const own = textAt(starter, path)
+    const graded = reference.has(path) ? merge(textAt(reference, path), own) : own
+    if (graded === undefined || graded === own) return []
+    const [pom, kept] = [pathWords([path]), `"$TMPDIR"/pom-${index}`]
+    return {
+      into: `cp -p ${pom} ${kept} && printf %s ${quote(graded)} > ${pom}`,
+      back: `cp -p ${kept} ${pom}`,
+    }
+  })
+  // What fails here fails again when the reference is graded, where the error names the cause.
+  const fetchGraded = [
+    ...swaps.map(({ into }) => into),
+    `{ ${fetch} || true; }`,
+    ...swaps.map(({ back }) => back),
+  ]
+  const wrapper = `{ (cd ${pathWords([root])} && sh ./mvnw -v) || rm -rf ${WRAPPED}; }`
   return [
     ...(hasWrapper(starter, root) ? [wrapper] : []),
-    `for folder in ${pathWords(folders)}; do mkdir -p "$folder" && echo ${bytes} | base64 -d > "$folder/Empty.class"; done`,
-    run(
-      'test',
-      args,
-      `-Dtest=${EMPTY_CLASS.replace(/.*\./, '')} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false`,
-      '-Dmaven.test.failure.ignore=true -Dmaven.compiler.failOnError=false',
-    ),
-    ...newTestDependencies(modules, tested).map((id) =>
-      run('-N dependency:get', quote(`-Dartifact=${id}`)),
-    ),
-    run('clean'),
+    fetch,
+    ...(swaps.length > 0 ? fetchGraded : []),
+    maven(project, modules, ['-q clean']),
   ].join(' && ')
-}
-
-/** The libraries that only the hidden tests use, where the repository gives their versions. */
-function newTestDependencies(before: Module[], after: Module[]): string[] {
-  const idsIn = (modules: Module[]) =>
-    modules.flatMap(({ pom, resolve }) =>
-      elementsAt(pom, 'project', 'dependencies', 'dependency')
-        .filter((one) => textOf(one, 'scope') === 'test')
-        .map((one) => ['groupId', 'artifactId', 'version'].map((tag) => textOf(one, tag)).join(':'))
-        .map((id) => resolve(id)),
-    )
-  const known = new Set(idsIn(before))
-  return [...new Set(idsIn(after))].filter((id) => !known.has(id) && !/\$|:$|SNAPSHOT/.test(id))
 }

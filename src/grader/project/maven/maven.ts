@@ -57,7 +57,7 @@ export const mavenRunner: TestRunner = {
     return {
       tools: ['mvn'],
       install: starter.has(path)
-        ? { run: installLine(project, tested), tools: ['mvn'] }
+        ? { run: installLine(project, tested, merge), tools: ['mvn'] }
         : undefined,
       isTestFile,
       ownerOf(file) {
