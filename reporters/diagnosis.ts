@@ -49,7 +49,7 @@ export function describeSuspicion(diagnosis: Diagnosis, suspicion: Suspicion): s
 }
 
 export function describeRegrading(
-  { arm, task, trials, moved }: Regrading,
+  { arm, task, trials, moved, sameTests }: Regrading,
   tasks: string[],
 ): string {
   const where = new Set(tasks).size > 1 ? ` on ${taskLabel(task, new Set(tasks))}` : ''
@@ -66,7 +66,7 @@ export function describeRegrading(
       ? ` ${numbers} now ${verb}${passes ? ', having failed' : ''} ${names}.`
       : []
   })
-  return `${arm}${where}: regraded under changed hidden tests; ${moved.length} of ${plural(trials, 'verdict')} moved.${moves.join('')}`
+  return `${arm}${where}: regraded under ${sameTests ? 'a changed grader' : 'changed hidden tests'}; ${moved.length} of ${plural(trials, 'verdict')} moved.${moves.join('')}`
 }
 
 /** Each test that some trial fails, and how many of each arm pass it. */

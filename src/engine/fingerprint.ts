@@ -2,6 +2,7 @@ import type { CheckSettings } from '../arm/checks.ts'
 import { hashTree, overlay } from '../files/tree.ts'
 import type { Expectation } from '../grader/expectation.ts'
 import type { Grader } from '../grader/grader.ts'
+import { TESTS_PART } from '../grader/revisions.ts'
 import type { PreparedHarness } from '../harness/harness.ts'
 import { hashData } from '../hash.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
@@ -15,7 +16,6 @@ import type { CellProfile } from './profile.ts'
 
 /** Raise it when a grader could give another result for the same files. */
 const GRADER_REVISION = 2
-const TESTS_PART = 16
 
 /**
  * What the agent meets. A new one means new trials. Of a prompt that varies by trial it covers
@@ -64,9 +64,6 @@ export function gradeFingerprint(
   const whole = hashData([ofTests, GRADER_REVISION, tests, grader.configuration])
   return ofTests.slice(0, TESTS_PART) + whole.slice(TESTS_PART)
 }
-
-/** Whether two grade fingerprints are of the same tests, whichever version of ours ran them. */
-export const sameTests = (a: string, b: string) => a.slice(0, TESTS_PART) === b.slice(0, TESTS_PART)
 
 /** What inspects the result beside the hidden tests. Undefined where nothing does. */
 export function inspectionFingerprint(

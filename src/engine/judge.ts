@@ -15,6 +15,8 @@ import type { Inspection, Judgement } from '../store/attempts.ts'
 import type { Database } from '../store/tables.ts'
 import { judged, storedExchange, type Work } from '../store/work.ts'
 import { briefFor } from './briefing.ts'
+import type { PreparedGrading } from './grading.ts'
+import { gradeOlderWork } from './older-work.ts'
 import type { Cell, ReadyTrial } from './prepare.ts'
 
 const LINT_MS = 300_000
@@ -34,20 +36,30 @@ export async function judge(
 ): Promise<Judgement> {
   const { grading, inspection } = trial.cell
   const stored = fresh ? undefined : await judged(db, trial.id, grading?.fingerprint, inspection)
-  const solution = solutionOf(work)
   const judgement: Judgement = {}
   if (grading && !stored?.grade) {
     await grading.confirm()
-    const graded = solution
-      ? await grade(grading.tests, grading.expectation, solution, signal)
-      : ungradable(grading.expectation, 'The agent left no workspace that could be tested.')
-    judgement.grade = [grading.fingerprint, graded]
+    judgement.grade = [grading.fingerprint, await gradeWork(trial, grading, work, { db, signal })]
   }
   if (inspection && !stored?.inspected) {
     const results = (judgement.grade?.[1] ?? stored?.grade)?.results ?? []
     judgement.inspection = [inspection, await inspect(trial, work, results, db, signal)]
   }
   return judgement
+}
+
+async function gradeWork(
+  { id, cell }: ReadyTrial,
+  grading: PreparedGrading,
+  work: Work,
+  context: { db: Database; signal: AbortSignal },
+) {
+  const { tests, expectation } = grading
+  const solution = solutionOf(work)
+  if (!solution) return ungradable(expectation, 'The agent left no workspace that could be tested.')
+  if (!work.older || solution.snapshot) return grade(tests, expectation, solution, context.signal)
+  const older = { trialId: id, task: cell.task, workspace: solution.workspace }
+  return gradeOlderWork(older, grading, context)
 }
 
 async function inspect(

@@ -11,7 +11,7 @@ import type {
 } from '../record.ts'
 import { putBlob, putTree } from './blobs.ts'
 import { changeState, endAttempt, type Failure, type Hold } from './ownership.ts'
-import type { Database } from './tables.ts'
+import type { Database, GradeCaveat } from './tables.ts'
 import { keepFirst, transact } from './transact.ts'
 
 export interface Outcome {
@@ -33,7 +33,7 @@ export interface Inspection extends Checks {
 
 /** Each part with its fingerprint. One that is already stored is left out. */
 export interface Judgement {
-  grade?: [string, Grade]
+  grade?: [string, Grade & { caveat?: GradeCaveat }]
   inspection?: [string, Inspection]
 }
 
@@ -84,6 +84,7 @@ export class AttemptLog {
         detail: JSON.stringify(detail),
         agent_ms: agentMs,
         snapshot,
+        exact: 1,
         claim,
         reply: reply === null ? null : await putBlob(db, reply),
         diff: diff === null ? null : await putBlob(db, diff),
@@ -99,12 +100,13 @@ export class AttemptLog {
     return this.#write(async (db) => {
       await this.#hold.confirm(db)
       if (grade) {
-        const [fingerprint, { results, problem, output, gradeMs }] = grade
+        const [fingerprint, { results, problem, output, gradeMs, caveat = null }] = grade
         const row = {
           ...this.#ids,
           fingerprint,
           ...tally(results),
           grade_ms: gradeMs,
+          caveat,
           failed: JSON.stringify(failedIn(results)),
           details: await putBlob(db, JSON.stringify({ results, problem, output })),
         }

@@ -3,6 +3,8 @@ import { hashBytes } from '../hash.ts'
 import type { Database } from './tables.ts'
 import { keepFirst } from './transact.ts'
 
+const HASHES_PER_QUERY = 500
+
 /** Stores bytes once, however many trials hold them, and gives their hash. */
 export async function putBlob(
   db: Database,
@@ -24,8 +26,18 @@ export async function getBlob(db: Database, hash: string): Promise<Buffer> {
 }
 
 export async function putTree(db: Database, tree: Tree): Promise<string> {
-  for (const entry of tree.values()) {
-    if (entry.type === 'file') await putBlob(db, entry.bytes, entry.hash)
+  const files = [...tree.values()].filter((entry) => entry.type === 'file')
+  // Most of a repository's files are stored already, so they are looked up together.
+  for (let at = 0; at < files.length; at += HASHES_PER_QUERY) {
+    const some = new Map(files.slice(at, at + HASHES_PER_QUERY).map((file) => [file.hash, file]))
+    const query = db
+      .selectFrom('blobs')
+      .select('hash')
+      .where('hash', 'in', [...some.keys()])
+    for (const { hash } of await query.execute()) some.delete(hash)
+    for (const [hash, { bytes }] of some) {
+      await db.insertInto('blobs').values({ hash, bytes }).onConflict(keepFirst).execute()
+    }
   }
   return putBlob(db, JSON.stringify([...tree].map(([path, entry]) => [path, listing(entry)])))
 }

@@ -1,3 +1,4 @@
+import { sameTests } from '../grader/revisions.ts'
 import { type Claim, counts } from '../record.ts'
 import { getTree } from './blobs.ts'
 import type { Database } from './tables.ts'
@@ -41,6 +42,8 @@ export interface StoredFailures {
   regrades: Regrade[]
   /** That was the last time that they were shown. */
   justRegraded: boolean
+  /** The tests were the same then, and it is the grader that has changed. */
+  sameTests: boolean
 }
 
 export async function readFailures(
@@ -103,6 +106,7 @@ export async function readFailures(
     sources: Object.fromEntries(sources),
     regrades,
     justRegraded: before === earlier[0],
+    sameTests: sameTests(before?.by, cell.grade_fingerprint),
   }
   return [failures]
 }

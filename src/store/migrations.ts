@@ -182,6 +182,11 @@ async function addLeases(db: Database): Promise<void> {
   await db.schema.createIndex('trials_by_uuid').on('trials').column('uuid').execute()
 }
 
+async function addExactWorkspaces(db: Database): Promise<void> {
+  await db.schema.alterTable('outcomes').addColumn('exact', 'integer').execute()
+  await db.schema.alterTable('grades').addColumn('caveat', 'text').execute()
+}
+
 /** Format version n is the result of the first n. A released one is never edited. */
 const MIGRATIONS = [
   createTables,
@@ -190,6 +195,7 @@ const MIGRATIONS = [
   addRewrites,
   addInspections,
   addLeases,
+  addExactWorkspaces,
 ]
 
 /** Run in a transaction that no other process can run at the same time. */

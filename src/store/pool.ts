@@ -1,4 +1,5 @@
 import { SetupError } from '../errors.ts'
+import { sameTests } from '../grader/revisions.ts'
 import { counts } from '../record.ts'
 import { plural } from '../summary/units.ts'
 import { readFailures } from './failures.ts'
@@ -89,7 +90,11 @@ function poolArm(experiment: string, sightings: Sighting[]): StoredArm {
         `${differ}: the agent met other conditions. "npx trials diff ${run} ${other.run}" shows how.`,
       )
     }
-    if (task.gradedBy !== other.task.gradedBy) refuse(`${differ}: they had other hidden tests.`)
+    if (task.gradedBy === other.task.gradedBy) continue
+    const same = sameTests(task.gradedBy, other.task.gradedBy)
+    refuse(
+      `${differ}: ${same ? 'their graders differed in version or settings' : 'they had other hidden tests'}.`,
+    )
   }
   const started = sightings
     .flatMap(({ arm }) => arm.trials)

@@ -10,6 +10,12 @@ type Flag = 0 | 1
 export type Step = 'agent' | 'grade' | 'regrade'
 
 /** A store's tables. What a run planned comes first; trials belong to samples, and outlive it. */
+/**
+ * The workspace lacks something that grading needs. Its grade was `kept` from an earlier grader, or
+ * is of the `partial` workspace, since the hidden tests have changed.
+ */
+export type GradeCaveat = 'kept' | 'partial'
+
 export interface Tables {
   format: { version: number }
   runs: {
@@ -122,6 +128,8 @@ export interface Tables {
     workspace: Blob | null
     /** The container engine's name for it, where the work is a whole container. */
     snapshot: string | null
+    /** 1 where the listing has times, modes and deletions. Null from before format 7. */
+    exact: number | null
     claim: Claim | null
   }
   grades: {
@@ -135,6 +143,7 @@ export interface Tables {
     details: Blob
     /** The names of the tests that did not pass. */
     failed: Json
+    caveat: GradeCaveat | null
   }
   inspections: { trial_id: number; fingerprint: string; result: Json }
   calibrations: { fingerprint: string; expectation: Json }

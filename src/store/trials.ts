@@ -2,7 +2,7 @@ import type { Selectable } from 'kysely'
 import type { State, TrialFigures } from '../record.ts'
 import { getBlob, getFile } from './blobs.ts'
 import { currentGrade, figuresOf, mainAttempt, type TrialRows } from './figures.ts'
-import type { Database, Tables } from './tables.ts'
+import type { Database, GradeCaveat, Tables } from './tables.ts'
 import { type GradeDetails, gradeDetails, storedWork, transcriptOf, type Work } from './work.ts'
 
 export type CellRow = Selectable<Tables['cells']>
@@ -24,6 +24,7 @@ export interface StoredTrial {
   /** How long that attempt took, with its sandbox and its grading. Null while it runs. */
   wallMs: number | null
   lintOutput: string | null
+  gradeCaveat: GradeCaveat | null
   bytes(part: 'spec' | 'prompt' | 'reply' | 'diff' | 'answer'): Promise<Buffer | null>
   grade(): Promise<GradeDetails | null>
   /** All that it has had, oldest first. */
@@ -93,6 +94,7 @@ function storedTrial(db: Database, rows: TrialRows): StoredTrial {
     figures: figuresOf(rows),
     runId: run_id,
     wallMs: ended_at ? Date.parse(ended_at) - Date.parse(started_at) : null,
+    gradeCaveat: currentGrade(rows)?.caveat ?? null,
     lintOutput: rows.inspection?.lintOutput ?? null,
     async bytes(part) {
       const {

@@ -4,17 +4,21 @@ import type { Outcome } from './attempts.ts'
 import { getBlob, getTree } from './blobs.ts'
 import type { Database } from './tables.ts'
 
-export type Work = Pick<Outcome, 'workspace' | 'snapshot' | 'claim' | 'reply'>
+export type Work = Pick<Outcome, 'workspace' | 'snapshot' | 'claim' | 'reply'> & {
+  /** It was stored without times, modes and deletions. */
+  older?: boolean
+}
 
 /** What the agent of a finished trial left. */
 export async function storedWork(db: Database, trialId: number): Promise<Work> {
   const query = db.selectFrom('outcomes').selectAll().where('trial_id', '=', trialId)
-  const { workspace, snapshot, claim, reply } = await query.executeTakeFirstOrThrow()
+  const { workspace, snapshot, claim, reply, exact } = await query.executeTakeFirstOrThrow()
   return {
     workspace: workspace === null ? null : await getTree(db, workspace),
     reply: reply === null ? null : String(await getBlob(db, reply)),
     snapshot,
     claim,
+    older: !exact,
   }
 }
 
@@ -46,6 +50,26 @@ export type GradeDetails = Pick<Grade, 'results' | 'problem' | 'output'>
 
 export const gradeDetails = async (db: Database, hash: string): Promise<GradeDetails> =>
   JSON.parse(String(await getBlob(db, hash)))
+
+/** A trial's grades under the fingerprints that `wanted` picks, oldest first. */
+export async function storedGrades(
+  db: Database,
+  trialId: number,
+  wanted: (fingerprint: string) => boolean,
+): Promise<Grade[]> {
+  const query = db.selectFrom('grades').selectAll().where('trial_id', '=', trialId)
+  const rows = await query.orderBy('attempt_id').execute()
+  const grades: Grade[] = []
+  for (const { fingerprint, details, passed, total, grade_ms } of rows) {
+    if (!wanted(fingerprint)) continue
+    grades.push({
+      ...(await gradeDetails(db, details)),
+      passed: passed === total,
+      gradeMs: grade_ms,
+    })
+  }
+  return grades
+}
 
 /** What is stored of a trial under these fingerprints. */
 export async function judged(db: Database, trialId: number, grade = '', inspection = '') {

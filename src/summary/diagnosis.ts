@@ -24,6 +24,8 @@ export interface Diagnosis {
 
 /** Verdicts under the hidden tests as they are, against those under the ones before. */
 export interface Regrading {
+  /** The hidden tests are as they were, and it is the grader that has changed. */
+  sameTests: boolean
   arm: string
   task: string
   /** Trials that have been graded by both. */
@@ -77,7 +79,7 @@ export function diagnosesOf(failures: StoredFailures[]): Diagnosis[] {
 
 /** A verdict that moved stays on show, since the tests were changed with the results in sight. */
 export function regradingsOf(failures: StoredFailures[]): Regrading[] {
-  return failures.flatMap(({ arm, task, regrades, justRegraded }) => {
+  return failures.flatMap(({ arm, task, regrades, justRegraded, sameTests }) => {
     const moved = regrades
       .filter(({ before, now }) => (before.length === 0) !== (now.length === 0))
       .map(({ number, before, now }) => ({
@@ -86,6 +88,6 @@ export function regradingsOf(failures: StoredFailures[]): Regrading[] {
         tests: [...before, ...now],
       }))
     const shown = moved.length > 0 || (justRegraded && regrades.length > 0)
-    return shown ? { arm, task, trials: regrades.length, moved } : []
+    return shown ? { arm, task, trials: regrades.length, moved, sameTests } : []
   })
 }

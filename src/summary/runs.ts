@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { PlannedComparison } from '../arm/comparison.ts'
+import { sameTests } from '../grader/revisions.ts'
 import { counts, type MeasureName, type RateName } from '../record.ts'
 import type { StoredArm, StoredRun } from '../store/read.ts'
 import { type Comparison, compareAll, type Side } from './comparison.ts'
@@ -114,7 +115,7 @@ function pairsOf(a: StoredArm, b: StoredArm) {
 }
 
 const regraded = (a: StoredArm, b: StoredArm) =>
-  pairsOf(a, b).some(([x, y]) => x.gradedBy !== y.gradedBy)
+  pairsOf(a, b).some(([x, y]) => !sameTests(x.gradedBy, y.gradedBy))
 
 function changesBetween(a: StoredArm, b: StoredArm): string[] {
   const differing = (x: unknown, y: unknown, keys = Object.keys({ ...Object(x), ...Object(y) })) =>

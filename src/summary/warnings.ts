@@ -18,6 +18,7 @@ export interface Warning {
     | 'topped_up'
     | 'same_prompts'
     | 'one_prompt'
+    | 'older_workspaces'
   message: string
 }
 
@@ -51,10 +52,22 @@ export function warningsOn(
     ...of('uneven_errors', unevenErrors(arms)),
     ...of('different_times', differentTimes(stored)),
     ...of('topped_up', toppedUp(stored)),
+    ...of('older_workspaces', stored.flatMap(olderWorkspaces)),
   ]
 }
 
 const names = (some: { name: string }[]) => listNames(some.map(({ name }) => name))
+
+const CAVEATS = { kept: 'The earlier grade is kept', partial: 'The grade is of what was stored' }
+
+function olderWorkspaces({ name, trials }: StoredArm): string[] {
+  return Object.entries(CAVEATS).flatMap(([caveat, result]) => {
+    const some = trials.filter(({ gradeCaveat }) => gradeCaveat === caveat)
+    if (some.length === 0) return []
+    const tasks = listNames([...new Set(some.map(({ figures }) => figures.task))])
+    return `${name}: ${plural(some.length, 'trial')} of ${tasks} came from an older version, whose stored workspace lacks modification times, and any deleted files and added packages of a setup. ${result}, and may be wrong. To run the agent again, set TRIALS_REUSE=never.`
+  })
+}
 
 function flips(arm: ArmSummary, arms: ArmSummary[]): string[] {
   const { completed, timeout } = arm.terminations

@@ -43,8 +43,8 @@ test('brings a store of the first format up to date, with its trials', async () 
     cell_trials: 'own',
     trials: 'rewrite_id sent',
     attempts: 'conditions',
-    outcomes: 'claim snapshot',
-    grades: 'failed',
+    outcomes: 'claim snapshot exact',
+    grades: 'failed caveat',
   }
   for (const [table, columns] of Object.entries(later)) {
     for (const column of columns.split(' '))
