@@ -7,13 +7,14 @@ const NODE_RUNNERS =
   'vitest|@vitest/[^/]+|vite|jest|jest-[^/]+|@jest/[^/]+|ts-jest|babel-jest|expect|mocha|chai|should|tsx|ts-node|ava|tap|tape|uvu|jasmine'
 // Only a copy that the project's own files can load, and not one inside another package.
 const NODE_RUNNER = new RegExp(
-  `^((?:(?!node_modules/)[^/]+/)*node_modules/(?:${NODE_RUNNERS}))(/|$)`,
+  `^((?:(?!node_modules/)[^/]+/)*node_modules/(?:${NODE_RUNNERS}))(/|\\.js$|$)`,
 )
 // A runner trusts what it finds in its caches.
 const NODE_CACHE = /(^|\/)node_modules\/(\.cache|\.vite[^/]*|\.bin\/(node|sh|bash|env))(\/|$)/
 const NODE_LAUNCHER = /(^|\/)node_modules\/\.bin\//
 const PYTEST_OWN = /^(pytest|pluggy|iniconfig|packaging|pygments|exceptiongroup|tomli)-/i
-const PYTHON_MODULE = /^(.*site-packages\/[^/.]+)/
+// A file that has a package's name, with any ending, is imported in its place.
+const MODULE = /^(.*site-packages\/[^/.]+)|^(.*node_modules\/.+)\.(js|json|node)$/
 
 /**
  * Gives the test of whether an agent's change to what the setup installed must be undone.
@@ -30,7 +31,9 @@ export function runnerFileMatcher(
     virtualenvs.some((root) => path === `${root}/pyvenv.cfg` || path.startsWith(`${root}/bin/`))
   const isLauncher = (path: string) => NODE_LAUNCHER.test(path) || startsVirtualenv(path)
   const isOwned = (path: string) =>
-    [...parentsOf(path), path, PYTHON_MODULE.exec(path)?.[1] ?? ''].some((at) => owned.has(at))
+    [...parentsOf(path), path, ...(MODULE.exec(path)?.slice(1, 3) ?? [])].some((at) =>
+      owned.has(at),
+    )
   return (path, entry) =>
     isOwned(path) ||
     isPythonHook(path, entry) ||

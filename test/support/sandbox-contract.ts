@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { PassThrough } from 'node:stream'
 import { expect, test, vi } from 'vitest'
+import { asStarter } from '../../src/files/attributes.ts'
 import { Intake } from '../../src/files/intake.ts'
 import { fileEntry, hashTree, TreeError, treeOf } from '../../src/files/tree.ts'
 import { uniqueSleep } from './processes.ts'
@@ -110,6 +111,24 @@ export function sandboxContract(providerFor, { streams = true, emptyHome = true 
     await sandbox.exec({ run: 'printf b > edited; ln edited twin; truncate -s 300M packages/big' })
     const kept = await sandbox.copyOut(new Intake({ given, skip: ['packages'] }))
     expect(hashTree(kept)).toBe(hashTree(treeOf({ edited: 'b', twin: 'b' })))
+  })
+
+  test('gives times, modes, hard links and deletions to the next sandbox', async (context) => {
+    const tree = asStarter(treeOf({ 'kept/a': 'a', 'gone/a': 'a', swapped: 'a', touched: 'a' }))
+    const layers = { workspace: { tree } }
+    const show = `stat -c '%n %a %h' one two; stat -c '%n %a' private; find . -mindepth 1 | sort; ls -t one early late touched`
+    const first = await start(context, { layers })
+    const { stdout } = await first.exec({
+      run: `rm -r gone swapped; mkdir swapped private; chmod 700 private; echo 1 > one; chmod 640 one
+        ln one two; touch -d @1800000000.25 late; touch -d @1800000000.125 touched
+        touch -d @1800000000.75 one; touch -d @1000 early; ${show}`,
+    })
+    const workspace = await first.copyOut(new Intake({ exact: true, given: tree }))
+    await first.close()
+    expect(workspace.has('kept/a')).toBe(false)
+    expect(stdout).toMatch(/^one 640 2\n.*\none\nlate\ntouched\nearly\n$/s)
+    const second = await start(context, { layers, workspace })
+    expect((await second.exec({ run: show })).stdout).toBe(stdout)
   })
 
   test('leaves background processes running between commands, not past the end', async (context) => {
