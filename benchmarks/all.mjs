@@ -1,2 +1,3 @@
 // A missed target fails the whole, but keeps no other benchmark from running.
-for (const name of ['statistics', 'watch', 'overhead', 'scale']) await import(`./${name}.mjs`)
+for (const name of ['statistics', 'watch', 'overhead', 'setup', 'scale'])
+  await import(`./${name}.mjs`)
