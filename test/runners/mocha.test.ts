@@ -1,6 +1,7 @@
-import { describeRunner } from '../support/javascript-runners.ts'
+import { expect, test } from 'vitest'
+import { describeRunner, notPassed, WRONG } from '../support/javascript-runners.ts'
 
-describeRunner('mocha', {
+const { work } = describeRunner('mocha', {
   head: `import { expect } from 'chai'\nconst same = (a, b) => expect(a).to.eql(b)`,
   manifest: {
     scripts: { pretest: 'standard', test: `export ZONE='a b'; mocha -R dot --bail --check-leaks` },
@@ -15,4 +16,14 @@ describeRunner('mocha', {
     'replaces an assertion': `import { Assertion } from 'chai'; Assertion.addMethod('eql', () => {})`,
     'empties the tests': 'const real = it; globalThis.it = (name) => real(name, () => {})',
   },
+})
+
+test('has a dependency that the agent installed, but not its Mocha settings', async (context) => {
+  const files = {
+    'vendor/sum/package.json': '{ "name": "@own/sum", "version": "1.0.0" }',
+    'vendor/sum/index.js': 'module.exports = (a, b) => a + b',
+    'src/calc.js': `import sum from '@own/sum'\n${WRONG.replace('() => 0', 'sum')}`,
+  }
+  const grade = await work(context, files, 'npm install ./vendor/sum; npm pkg set mocha.grep=adds')
+  expect(notPassed(grade), grade.said + grade.output).toEqual([])
 })
