@@ -1,11 +1,12 @@
 // Puts a sandbox's files in folders of this machine, over copies of the layers that they rest on.
 import { execFile } from 'node:child_process'
-import { mkdirSync } from 'node:fs'
+import { lstatSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
+import { childrenIn } from '../files/intake.ts'
 import { type ReadOptions, readFolder } from '../files/read-folder.ts'
 import { runInSlices } from '../files/steps.ts'
-import { overlay, type Tree } from '../files/tree.ts'
+import { overlay, parentsOf, type Tree } from '../files/tree.ts'
 import { writeFolder } from '../files/write-folder.ts'
 import type { Layer, Sandbox, SandboxContents } from './sandbox.ts'
 import { removeFolder } from './scratch.ts'
@@ -54,9 +55,16 @@ export async function copyInto(
   // GNU's cp makes reflinks where the file system has them.
   await promisify(execFile)('/bin/cp', ['-a', `${layer.folder}/.`, folder], { env: {} })
   const copiedAt = Date.now() - CLOCK_TICK_MS
+  const inodeOf = (path: string) => lstatSync(join(folder, path)).ino
+  const inodes = new Map([...childrenIn(layer.tree).keys()].map((path) => [path, inodeOf(path)]))
   await runInSlices(writeFolder(folder, tree))
-  // No command can set a change time back, so an older one spares reading the file.
-  return readerOf(folder, (_, stats) => !stats().isDirectory() && stats().ctimeMs < copiedAt)
+  // No command can set a change time back, but moving a folder leaves those of its files alone.
+  const unmoved = new Map<string, boolean>()
+  return readerOf(folder, (path, stats) => {
+    const parent = parentsOf(path).at(-1) ?? ''
+    if (!unmoved.has(parent)) unmoved.set(parent, inodes.get(parent) === inodeOf(parent))
+    return Boolean(unmoved.get(parent)) && !stats().isDirectory() && stats().ctimeMs < copiedAt
+  })
 }
 
 export function readerOf(

@@ -58,9 +58,9 @@ async function findRunner({ project, cwd }: ProjectSetting, reference: Tree, cha
 
   const candidates: { name: RunnerName; runner: TestRunner; cwd: string }[] = []
   for (const name of project ? [project] : RUNNER_NAMES) {
-    const runner = await RUNNERS[name]?.()
-    const located = runner?.locate(reference, paths)
-    if (runner && (project || located !== undefined))
+    const runner = await RUNNERS[name]()
+    const located = runner.locate(reference, paths)
+    if (project || located !== undefined)
       candidates.push({ name, runner, cwd: cwd ?? located ?? '' })
   }
   const [only, other] = candidates

@@ -48,12 +48,12 @@ test('builds again just where the agent’s own make would', async () => {
 })
 
 describe.for([
-  ['local', 3],
+  ['local', 5],
   ['local', 400],
   ['host', 400],
 ])('on %s, with a setup of %i packages', ([sandbox, packages]) => {
   const setup = `mkdir -p dist/old node_modules; cd node_modules; for n in $(seq ${packages}); do mkdir p$n; echo $n > p$n/index.js; done; cd ..; echo old > dist/old/a; echo x > dist/b; rm dropped`
-  const LIST = `find . -mindepth 1 ! -path './hidden*' ! -name r.tap ! -name listing ! -type l -printf '%p %y %m\\n' -o -type l -printf '%p %l\\n' | sort; cat node_modules/p3/* dist/b/*; ls -t node_modules/p3/index.js notes.txt dist/c`
+  const LIST = `find . -mindepth 1 ! -path './hidden*' ! -name r.tap ! -name listing ! -type l -printf '%p %y %m\\n' -o -type l -printf '%p %l\\n' | sort; cat node_modules/p[35]/* dist/b/*; ls -t node_modules/p3/index.js notes.txt dist/c`
 
   test('carries every kind of change to the grader', async () => {
     const root = taskOf({
@@ -64,6 +64,7 @@ describe.for([
     })
     const work = `test ! -e dropped && node -e "fs.renameSync('dist/old', 'dist/new')" && rm dist/b && mkdir dist/b &&
       echo in > dist/b/in && chmod 750 dist/b && rm -r node_modules/p1 node_modules/p2 && mkdir node_modules/p2 node_modules/added &&
+      rm -r node_modules/p5 && mv node_modules/p4 node_modules/p5 &&
       ln -s ../../dist node_modules/p2/link && : > node_modules/added/index.js && : > dist/c && sleep 0.02 &&
       echo 4 > node_modules/p3/index.js && sleep 0.02 && touch notes.txt && { ${LIST}; } > listing`
     const { arms } = await runArms(root, { a: command(work, { sandbox, n: 2 }) })

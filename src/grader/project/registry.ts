@@ -14,16 +14,13 @@ export const RUNNER_NAMES = [
 export type RunnerName = (typeof RUNNER_NAMES)[number]
 
 /** Each loads only when a task needs it. */
-export const RUNNERS: Partial<Record<RunnerName, () => Promise<TestRunner>>> = {
-  // JavaScript
+export const RUNNERS: Record<RunnerName, () => Promise<TestRunner>> = {
   vitest: async () => (await import('./javascript/runner.ts')).javascriptRunner('vitest'),
   jest: async () => (await import('./javascript/runner.ts')).javascriptRunner('jest'),
   mocha: async () => (await import('./javascript/runner.ts')).javascriptRunner('mocha'),
   node: async () => (await import('./javascript/runner.ts')).javascriptRunner('node'),
-  // Python and Java
   pytest: async () => (await import('./python/pytest.ts')).pytestRunner,
   maven: async () => (await import('./maven/maven.ts')).mavenRunner,
-  // Go and Rust
   go: async () => (await import('./go/go.ts')).goRunner,
   cargo: async () => (await import('./cargo/cargo.ts')).cargoRunner,
 }
