@@ -83,7 +83,8 @@ export async function readFailures(
     .orderBy('id', 'desc')
     .execute()
   const before = earlier.find(({ by }) => by && by !== cell.grade_fingerprint)
-  const regrades = (before ? trials : []).flatMap((trial) => {
+  const regraded = before ? trials.filter(({ gradeCaveat }) => gradeCaveat !== 'kept') : []
+  const regrades = regraded.flatMap((trial) => {
     const [old, now = []] = [before?.by, cell.grade_fingerprint].map((by) => failedUnder(by, trial))
     return old ? { number: trial.figures.number, before: old, now } : []
   })

@@ -52,7 +52,7 @@ test('regrades one that lacks nothing which its tests need, without a warning', 
 test('keeps the grade of one whose result rests on the order of its times, and says so', async () => {
   const { rerun } = await storedBefore({ check: 'test made -nt source', run: ': > made' })
   const warning = expect.stringContaining('The earlier grade is kept')
-  expect(await rerun()).toMatchObject({ reused: true, testsPassed: true, warning })
+  expect(await rerun()).toMatchObject({ reused: true, testsPassed: true, warning, regraded: [] })
 })
 
 test('keeps the grade of one that may have deleted a file of the setup, until the tests change', async () => {
