@@ -240,6 +240,17 @@ mod extra { #[test] fn adds() { assert_eq!(itoa::Buffer::new().format(super::add
     })
   })
 
+  test('counts no test of a member that the agent adds', async (context) => {
+    const result = await (await task(context)).work(
+      writing({
+        'rust/crates/sums/src/lib.rs': core('a + b'),
+        'rust/crates/mine/Cargo.toml': manifest('mine'),
+        'rust/crates/mine/src/lib.rs': 'macro_rules! m { () => { #[test] fn adds() { panic!() } } }\nm!();',
+      }),
+    )
+    expect(result).toMatchObject({ passed: true, output: expect.stringContaining('mine/src') })
+  })
+
   test('fails a fix that breaks another member', async (context) => {
     expect(unpassed(await work(context, '5'))).toEqual({
       'rust/crates/app/tests/cli/main.rs > add_prints': 'failed',

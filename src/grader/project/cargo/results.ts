@@ -48,7 +48,9 @@ export function batchOf(suite: Suite, reading: Reading): Batch {
   })
   if (failures || !failed) return results
   const message = `The process ended before its last test.\n${suite.tail}`
-  return [...results, { ...whole, status: 'failed', message }]
+  // A crate that the agent added has no canary, and its tests decide nothing.
+  const inSolution = !crates.some((crate) => crate.root === root)
+  return [...results, { ...whole, status: 'failed', message, inSolution }]
 }
 
 type Identifier = (test: string) => Omit<ReportedResult, 'status'>

@@ -19,11 +19,14 @@ export function goInstall(project: Project, invocations: Invocation[]): string {
 function prepareModule({ starter }: Project, { module, folder, packages, flags }: Invocation) {
   const go = `${workspaceSwitch(starter, module)}go`
   const vendored = starter.has(inFolder(module.folder, 'vendor/modules.txt'))
-  const download = vendored ? '' : ` && ${go} mod download -modcacherw`
+  const download = vendored ? [] : [within(module.folder, `${go} mod download -modcacherw`)]
   // With -exec=true the tests are built and not run. Those of the starter need not compile.
-  const build = `${enter(folder)} && ${go} test -exec=true ${packages} ${flags}`.trim()
-  return `(${enter(module.folder)}${download}) && { (${build}) || true; }`
+  const build = within(folder, `${go} test -exec=true ${packages} ${flags}`.trim())
+  return [...download, `{ ${build} || true; }`].join(' && ')
 }
+
+const within = (folder: string, command: string) =>
+  folder ? `(${enter(folder)} && ${command})` : command
 
 /** Without these, neither the hidden tests nor an agent could use a module that the fix adds. */
 function downloadAdded(project: Project, { module }: Invocation): string[] {
