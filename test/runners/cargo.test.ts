@@ -245,7 +245,8 @@ mod extra { #[test] fn adds() { assert_eq!(itoa::Buffer::new().format(super::add
       writing({
         'rust/crates/sums/src/lib.rs': core('a + b'),
         'rust/crates/mine/Cargo.toml': manifest('mine'),
-        'rust/crates/mine/src/lib.rs': 'macro_rules! m { () => { #[test] fn adds() { panic!() } } }\nm!();',
+        'rust/crates/mine/src/lib.rs':
+          'macro_rules! m { () => { #[test] fn adds() { panic!() } } }\nm!();',
       }),
     )
     expect(result).toMatchObject({ passed: true, output: expect.stringContaining('mine/src') })

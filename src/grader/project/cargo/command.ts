@@ -3,8 +3,8 @@ import { changesBetween } from '../../../files/tree.ts'
 import { quote } from '../../../shell.ts'
 import { type Argument, argumentWords, shellText } from '../argument-words.ts'
 import { folderOf, upwardFrom } from '../folders.ts'
-import { tableAt } from '../python/toml.ts'
 import type { Project } from '../test-runner.ts'
+import { tableAt } from '../toml.ts'
 import { isListed, manifestIn, packageFolders } from './packages.ts'
 
 const TAKES_VALUE =

@@ -1,5 +1,5 @@
 // Reads the dependencies of a Cargo.toml.
-import { type Table, tableAt } from '../python/toml.ts'
+import { type Table, tableAt } from '../toml.ts'
 
 export interface Dependency {
   /** The crate's own name, which its key in the manifest need not be. */

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { stringify } from 'smol-toml'
 import type { Merge } from '../../restore.ts'
 import { isInTestFolder } from '../../test-paths.ts'
-import { stringsIn, type Table, tableAt } from '../python/toml.ts'
+import { stringsIn, type Table, tableAt } from '../toml.ts'
 import { nameOf, sectionsOf, specOf } from './dependencies.ts'
 import { MANIFEST, parseManifest, tablesIn } from './packages.ts'
 

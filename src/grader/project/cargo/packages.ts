@@ -5,7 +5,7 @@ import { isInstalled } from '../../../files/installed.ts'
 import { type Tree, textAt } from '../../../files/tree.ts'
 import { isInTestFolder } from '../../test-paths.ts'
 import { folderOf, inFolder, isInside, upwardFrom } from '../folders.ts'
-import { parseToml, stringsIn, type Table, tableAt } from '../python/toml.ts'
+import { parseToml, stringsIn, type Table, tableAt } from '../toml.ts'
 
 export const MANIFEST = 'Cargo.toml'
 

@@ -3,9 +3,9 @@ import { type Tree, textAt } from '../../../files/tree.ts'
 import { quote } from '../../../shell.ts'
 import { inFolder, upwardFrom } from '../folders.ts'
 import type { ProjectRunner } from '../test-runner.ts'
+import { parseToml, stringsIn, tableAt } from '../toml.ts'
 import { iniValues } from './ini.ts'
 import { testRequirements } from './requirements.ts'
-import { parseToml, stringsIn, tableAt } from './toml.ts'
 
 const PIP = '.venv/bin/python -m pip install'
 // Only from Python 3.13 does a virtualenv keep itself out of git.

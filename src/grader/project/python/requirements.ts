@@ -1,8 +1,8 @@
 // Reads what a Python project declares that its tests need.
 import { type Tree, textAt } from '../../../files/tree.ts'
 import { inFolder } from '../folders.ts'
+import { parseToml, stringsIn, type Table, tableAt } from '../toml.ts'
 import { iniValues } from './ini.ts'
-import { parseToml, stringsIn, type Table, tableAt } from './toml.ts'
 
 /** A named list of requirements. `text` is the list as it is written. */
 interface Declared {

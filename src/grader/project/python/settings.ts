@@ -5,8 +5,8 @@ import { stringify } from 'smol-toml'
 import { type Tree, textAt } from '../../../files/tree.ts'
 import type { Merge, Ownership } from '../../restore.ts'
 import { inFolder } from '../folders.ts'
+import { parseToml, stringsIn, type Table, tableAt } from '../toml.ts'
 import { iniSections, iniValues } from './ini.ts'
-import { parseToml, stringsIn, type Table, tableAt } from './toml.ts'
 
 const OWN_FILES = ['pytest.toml', '.pytest.toml', 'pytest.ini', '.pytest.ini']
 /** In the order that pytest tries them. */
