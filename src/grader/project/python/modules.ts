@@ -13,7 +13,7 @@ export const pythonFiles = (tree: Tree) =>
   [...tree.keys()].filter((path) => path.endsWith('.py') && !isInstalled(path))
 
 /** The top-level module or package that a file is part of, when `folder` is on the import path. */
-export function topModule(folder: string, path: string): string | undefined {
+function topModule(folder: string, path: string): string | undefined {
   if (!MODULE_FILE.test(path) || (folder && !isAtOrBelow(path, folder))) return undefined
   return path.slice(folder ? folder.length + 1 : 0).split(/[./]/)[0]
 }

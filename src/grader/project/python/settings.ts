@@ -10,7 +10,7 @@ import { iniSections, iniValues } from './ini.ts'
 
 const OWN_FILES = ['pytest.toml', '.pytest.toml', 'pytest.ini', '.pytest.ini']
 /** In the order that pytest tries them. */
-export const SETTINGS_FILES = [...OWN_FILES, 'pyproject.toml', 'tox.ini', 'setup.cfg']
+const SETTINGS_FILES = [...OWN_FILES, 'pyproject.toml', 'tox.ini', 'setup.cfg']
 
 export interface Settings {
   path: string
