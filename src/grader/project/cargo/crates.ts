@@ -5,7 +5,7 @@ import { folderOf, inFolder } from '../folders.ts'
 import { type Body, type Item, parseRust, testsIn } from './items.ts'
 import { packageFolders, type Target, targetsOf } from './packages.ts'
 
-export interface ModuleFile {
+interface ModuleFile {
   path: string
   /** What the names of its tests start with, such as `parse::`. Empty for the crate's root. */
   prefix: string

@@ -17,7 +17,7 @@ const eventSchema = z.object({
   FailedBuild: z.string().optional(),
 })
 
-export interface Outcome {
+interface Outcome {
   /** Undefined for what started and never ended. */
   status?: 'passed' | 'skipped' | 'failed'
   output: string
