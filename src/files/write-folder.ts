@@ -26,44 +26,50 @@ export function* writeFolder(root: string, tree: Tree): Steps<void> {
   function makeFolder(relative: string): void {
     if (isNew.has(relative)) return
     const path = `${root}/${relative}`
-    const exists = !isVacant(relative) && lstatSync(path, { throwIfNoEntry: false })?.isDirectory()
-    if (!exists) {
+    const exists = !isVacant(relative) && isRealFolder(path)
+    // A folder that a setup made read-only gets its mode back at the end.
+    if (exists && tree.has(relative)) chmodSync(path, 0o700)
+    else if (!exists) {
       clear(relative)
       mkdirSync(path)
     }
     isNew.set(relative, !exists)
   }
 
-  for (const [relative, entry] of tree) {
-    yield
+  const isReachable = (relative: string) =>
+    parentsOf(relative).every((parent) => isRealFolder(`${root}/${parent}`))
+
+  function writeFile(relative: string, entry: Entry & { type: 'file' }): void {
     const path = `${root}/${relative}`
-    if (entry.type === 'absent') {
-      const reachable = parentsOf(relative).every((parent) => isRealFolder(`${root}/${parent}`))
-      if (reachable) clear(relative)
-      continue
-    }
-    parentsOf(relative).forEach(makeFolder)
-    if (entry.type === 'folder') {
-      makeFolder(relative)
-      continue
-    }
+    const file = `${entry.hash} ${entry.sameAs ?? relative}`
+    const twin = hardLinks.get(file)
     clear(relative)
-    if (entry.type === 'link') symlinkSync(entry.target, path)
-    else {
-      const file = `${entry.hash} ${entry.sameAs ?? relative}`
-      const twin = hardLinks.get(file)
-      if (twin) linkSync(twin, path)
-      else writeFileSync(path, entry.bytes, { mode: modeOf(entry), flag: 'wx' })
-      hardLinks.set(file, path)
-    }
+    if (twin) linkSync(twin, path)
+    else writeFileSync(path, entry.bytes, { mode: modeOf(entry), flag: 'wx' })
+    hardLinks.set(file, path)
     if (newest !== undefined) setAttributes(path, entry, newest)
   }
-  if (newest === undefined) return
+
+  for (const [relative, entry] of tree) {
+    yield
+    if (entry.type !== 'absent') parentsOf(relative).forEach(makeFolder)
+    else if (isReachable(relative)) clear(relative)
+    if (entry.type === 'folder') makeFolder(relative)
+    if (entry.type === 'file') writeFile(relative, entry)
+  }
+  // Links come after files, so that none is written through even where two names mean one file.
+  for (const [relative, entry] of tree) {
+    if (entry.type !== 'link' || !isReachable(relative)) continue
+    yield
+    clear(relative)
+    symlinkSync(entry.target, `${root}/${relative}`)
+    setAttributes(`${root}/${relative}`, entry, newest)
+  }
   // Writing in a folder changes its time, and its mode may forbid that, so the innermost go first.
   const folders = [...tree].filter(([, { type }]) => type === 'folder')
   for (const [relative, entry] of folders.sort(([a], [b]) => b.length - a.length)) {
     yield
-    setAttributes(`${root}/${relative}`, entry, newest)
+    if (isReachable(`${relative}/`)) setAttributes(`${root}/${relative}`, entry, newest)
   }
 }
 

@@ -53,7 +53,7 @@ export async function copyInto(
   }
   mkdirSync(folder, { recursive: true })
   // GNU's cp makes reflinks where the file system has them.
-  await promisify(execFile)('/bin/cp', ['-a', `${layer.folder}/.`, folder], { env: {} })
+  await promisify(execFile)('cp', ['-a', `${layer.folder}/.`, folder])
   const copiedAt = Date.now() - CLOCK_TICK_MS
   const inodeOf = (path: string) => lstatSync(join(folder, path)).ino
   const inodes = new Map([...childrenIn(layer.tree).keys()].map((path) => [path, inodeOf(path)]))

@@ -1,7 +1,5 @@
 import { asStarter } from '../files/attributes.ts'
-import { diffTrees } from '../files/diff.ts'
-import { ignoredMatcher } from '../files/ignored.ts'
-import { childrenIn, Intake } from '../files/intake.ts'
+import { Intake } from '../files/intake.ts'
 import {
   filterTree,
   isAtOrBelow,
@@ -16,10 +14,10 @@ import { parseJson } from '../lines.ts'
 import { withPrelude } from '../sandbox/prelude.ts'
 import type { Sandbox, SandboxProvider } from '../sandbox/sandbox.ts'
 import { quote } from '../shell.ts'
-import { isInGitFolder } from '../task/repository.ts'
 import type { Task } from '../task/task.ts'
 import type { SetupResult } from './cache.ts'
 import { runnerFileMatcher, virtualenvsIn } from './runner-files.ts'
+import { diffOfWork } from './work-diff.ts'
 
 const EMPTY = { tree: new Map() }
 const NO_SETUP: SetupResult = { loose: new Map(), workspace: EMPTY, home: EMPTY }
@@ -114,33 +112,9 @@ export class Ground {
     return present(overlay(this.#base, workspace))
   }
 
-  /** The agent's work, without git's own files, packages, and new files that git would ignore. */
   diff(before: Tree, after: Tree): string {
-    const isWork = (path: string) => !this.#inPackages(path) && !isInGitFolder(path)
-    const [given, left] = [filterTree(before, isWork), filterTree(after, isWork)]
-    const isIgnored = ignoredMatcher(overlay(this.#loose, before), after)
-    const shown = (tree: Tree) =>
-      filterTree(present(tree), (path) => given.has(path) || !isIgnored(path))
-    const base = this.#replacedBy(left, isWork)
-    return diffTrees(shown(overlay(base, given)), shown(overlay(base, left)))
-  }
-
-  /** The part of the base that a workspace changes. The rest can be large, and needs no look. */
-  #replacedBy(workspace: Tree, keep: (path: string) => boolean): Tree {
-    const children = childrenIn(this.#base)
-    const below = (path: string): string[] => [
-      path,
-      ...[...(children.get(path) ?? [])].flatMap(below),
-    ]
-    const paths = [...workspace].flatMap(([path, { type }]) =>
-      type === 'folder' ? path : below(path),
-    )
-    return new Map(
-      paths.filter(keep).flatMap((path) => {
-        const entry = this.#base.get(path)
-        return entry ? [[path, entry] as const] : []
-      }),
-    )
+    const inPackages = (path: string) => this.#inPackages(path)
+    return diffOfWork(before, after, { base: this.#base, loose: this.#loose, inPackages })
   }
 
   #inPackages(path: string): boolean {

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
+import { chmodSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -44,6 +44,24 @@ describe.for(['docker', 'podman'])('%s', (name) => {
     expect(closed.stderr).toContain('ECONNREFUSED')
     expect(closed.stdout).not.toContain('dummy-word')
     expect((await (await open(provider, { network: true })).exec({ run })).code).toBe(0)
+  })
+
+  test('lends a tool that the image lacks, and carries the setup and the work over', async (context) => {
+    const prefix = folder({ 'bin/answer': '#!/bin/sh\ncat "$HOME/kept"' })
+    chmodSync(join(prefix, 'bin/answer'), 0o755)
+    const files = answerTask()
+    const setup = 'echo 42 > ~/kept; mkdir dist; for n in $(seq 400); do echo > dist/$n; done'
+    const root = folder({
+      ...files,
+      'tasks/answer/task.yaml': `${files['tasks/answer/task.yaml']}\ntools: [answer]\nsetup: ${setup}`,
+      'tasks/answer/solution/solved': '',
+      'tasks/answer/hidden/check.sh': `[ -e solved ] || { [ "$(answer)" = "$(cat answer.txt)" -a ! -e dist/1 ] &&
+        [ "$(ls -t dist/2 answer.txt | head -n 1)" = dist/2 ]; } || printf 'not '; echo ok 1`,
+    })
+    const run = 'answer > answer.txt; rm dist/1; sleep 0.05; touch dist/2'
+    const env = { PATH: `${prefix}/bin:${process.env.PATH}` }
+    const trial = await runTrial(root, command(run), inDocker(context, name, { env }))
+    expect(trial).toMatchObject({ termination: 'completed', testsPassed: true })
   })
 
   test('limits memory, processes and CPU, and outlives both excesses', async (context) => {

@@ -22,8 +22,17 @@ const KNOWN: Record<string, KnownTool> = {
   uv: { install: 'pipx install uv', env: 'UV_LINK_MODE=copy', offline: 'UV_OFFLINE=1' },
   poetry: { install: 'pipx install poetry', env: 'POETRY_VIRTUALENVS_IN_PROJECT=true' },
   pdm: { install: 'pipx install pdm' },
-  cargo: { install: 'rustup toolchain install stable', offline: 'CARGO_NET_OFFLINE=true' },
-  go: { install: 'apt install golang', offline: 'GOPROXY=off', versionFlag: 'version' },
+  cargo: {
+    install: 'rustup toolchain install stable',
+    env: 'CARGO_HOME="$HOME/.cargo"',
+    offline: 'CARGO_NET_OFFLINE=true',
+  },
+  go: {
+    install: 'apt install golang',
+    env: 'GOPATH="$HOME/go"',
+    offline: 'GOPROXY=off',
+    versionFlag: 'version',
+  },
   mvn: {
     install: 'apt install maven',
     // Java takes the user's home from the system's accounts, and not from HOME.
