@@ -8,6 +8,9 @@ import { fileURLToPath } from 'node:url'
 import { listTestFiles, runTestFiles } from './node-files.mjs'
 import { failure, finish, job, readReport } from './results.cjs'
 
+// A project may test its own use of color. Messages lose their escapes later.
+delete process.env.NO_COLOR
+
 const root = process.cwd()
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url))
 const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`

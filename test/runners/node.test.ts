@@ -21,7 +21,7 @@ const same = (a, b) => assert.deepStrictEqual(a, b)`,
   },
 })
 
-test('counts a plain script, and a slow test that is declared late', async (context) => {
+test('counts a plain script that sees no variable of ours, and a slow test that is declared late', async (context) => {
   const { expectation, work } = await fixTask(context, {
     before: {
       'package.json': '{ "scripts": { "test": "node --test" } }',
@@ -29,7 +29,7 @@ test('counts a plain script, and a slow test that is declared late', async (cont
     },
     after: {
       'one.js': 'exports.one = 1',
-      'test/plain.js': `require('node:assert').equal(require('../one').one, 1)`,
+      'test/plain.js': `require('node:assert').deepEqual([require('../one').one, process.env.NO_COLOR], [1, undefined])`,
       'test/late.js': `const test = require('node:test')
         setTimeout(() => test('is slow', (_, done) => void setTimeout(done, 800)), 200)`,
     },
