@@ -25,7 +25,7 @@ export interface Diagnosis {
 /** Verdicts under the hidden tests as they are, against those under the ones before. */
 export interface Regrading {
   /** The hidden tests are as they were, and it is the grader that has changed. */
-  sameTests: boolean
+  sameTests?: boolean
   arm: string
   task: string
   /** Trials that have been graded by both. */
