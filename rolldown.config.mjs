@@ -16,8 +16,8 @@ const ENTRIES = [
   'src/stats/index',
   'reporters/index',
   'src/cli/main',
-  'src/server/job',
-  'src/agent/custom/child',
+  'src/cli/server/job',
+  'src/parts/agent/custom/child',
 ]
 
 export default defineConfig({

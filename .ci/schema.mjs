@@ -5,7 +5,7 @@ import { createGenerator } from 'ts-json-schema-generator'
 const FILE = 'schema/export.json'
 // Later versions may add fields.
 const config = {
-  path: 'reporters/json.ts',
+  path: 'reporters/export/json.ts',
   tsconfig: 'tsconfig.json',
   additionalProperties: true,
   skipTypeCheck: true,

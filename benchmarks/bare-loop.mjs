@@ -1,8 +1,8 @@
 // What trivial trials can't do without: their two sandboxes, workspaces and commands. No Vitest,
 // store, diff or statistics. overhead.mjs bundles it, and runs it in its project.
-import { readTree } from '../src/files/disk.ts'
-import { startLocal } from '../src/sandbox/local/local.ts'
-import { findRuntimes } from '../src/sandbox/runtimes.ts'
+import { readTree } from '../src/base/files/disk.ts'
+import { startLocal } from '../src/parts/sandbox/local/local.ts'
+import { findRuntimes } from '../src/parts/sandbox/runtimes.ts'
 
 const [count, solve, check] = process.argv.slice(2)
 const root = process.cwd()

@@ -4,7 +4,9 @@ import { sampleSize, sequentialDesign } from '../dist/src/stats/index.js'
 import { expected, scenarios } from '../test/support/enumerate.mjs'
 import { failureRate } from '../test/support/regressions.mjs'
 
-const { testRegression } = await createJiti(import.meta.url).import('../src/baseline/regression.ts')
+const { testRegression } = await createJiti(import.meta.url).import(
+  '../src/analysis/baseline/regression.ts',
+)
 
 const TARGETS = { stated: 0.67, midpoint: 0.7, twice: 0.4, buildMs: 2000 }
 const RUNS = 20_000

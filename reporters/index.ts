@@ -1,4 +1,4 @@
-export { fileReporter } from './file.ts'
-export type { ExportedRun } from './json.ts'
-export { formatMarkdown } from './markdown.ts'
-export { formatSummary } from './terminal.ts'
+export { fileReporter } from './export/file.ts'
+export type { ExportedRun } from './export/json.ts'
+export { formatMarkdown } from './export/markdown.ts'
+export { formatSummary } from './terminal/summary.ts'

@@ -1,2 +1,2 @@
 export type { TrialsOptions } from './engine/settings.ts'
-export { trials } from './plugin/plugin.ts'
+export { trials } from './vitest/plugin/plugin.ts'

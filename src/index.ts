@@ -1,8 +1,31 @@
-import './api/matchers.ts'
+import './vitest/worker/matchers.ts'
 
 export { describe, expect } from 'vitest'
-export type { Agent, AgentContext, AgentResult } from './agent/agent.ts'
-export type { Narrator, Tool } from './agent/builtin/tool.ts'
+export { findings } from './analysis/tally/findings.ts'
+export type { MergeFunction, Tally } from './analysis/tally/tally.ts'
+export type {
+  AgentSetting,
+  ArmOptions,
+  BuiltinOptions,
+  CliOptions,
+  CommandOptions,
+  Limits,
+  RewriterOptions,
+  StyleName,
+} from './data/arm.ts'
+export type { CompareOptions } from './data/comparison.ts'
+export type {
+  FullRecord,
+  MeasureName,
+  Metric,
+  RateName,
+  Termination,
+  TranscriptEvent,
+  TrialRecord,
+} from './data/record.ts'
+export type { Agent, AgentContext, AgentResult } from './parts/agent/agent.ts'
+export type { Narrator, Tool } from './parts/agent/builtin/tool.ts'
+export type { Harness } from './parts/harness/harness.ts'
 export {
   builtin,
   claudeCode,
@@ -13,38 +36,15 @@ export {
   openclaw,
   reference,
   scripted,
-} from './api/agents.ts'
-export type { Arm } from './api/arm.ts'
-export { checkTask } from './api/check.ts'
-export { compare } from './api/compare.ts'
-export { file, gitFile } from './api/files.ts'
-export { gate } from './api/gate.ts'
-export { featureList } from './api/harness.ts'
-export type { ArmGroup } from './api/matrix.ts'
-export { measure, rate } from './api/metrics.ts'
-export { restyle } from './api/restyle.ts'
-export { tally } from './api/tally.ts'
-export { trial } from './api/trial.ts'
-export type { CompareOptions } from './arm/comparison.ts'
-export type {
-  AgentSetting,
-  ArmOptions,
-  BuiltinOptions,
-  CliOptions,
-  CommandOptions,
-  Limits,
-  RewriterOptions,
-  StyleName,
-} from './arm/options.ts'
-export type { Harness } from './harness/harness.ts'
-export type {
-  FullRecord,
-  MeasureName,
-  Metric,
-  RateName,
-  Termination,
-  TranscriptEvent,
-  TrialRecord,
-} from './record.ts'
-export { findings } from './tally/findings.ts'
-export type { MergeFunction, Tally } from './tally/tally.ts'
+} from './vitest/worker/agents.ts'
+export type { Arm } from './vitest/worker/arm.ts'
+export { checkTask } from './vitest/worker/check.ts'
+export { compare } from './vitest/worker/compare.ts'
+export { file, gitFile } from './vitest/worker/files.ts'
+export { gate } from './vitest/worker/gate.ts'
+export { featureList } from './vitest/worker/harness.ts'
+export type { ArmGroup } from './vitest/worker/matrix.ts'
+export { measure, rate } from './vitest/worker/metrics.ts'
+export { restyle } from './vitest/worker/restyle.ts'
+export { tally } from './vitest/worker/tally.ts'
+export { trial } from './vitest/worker/trial.ts'

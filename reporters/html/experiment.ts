@@ -1,16 +1,20 @@
 import { diffLines } from 'diff'
+import type { Diagnosis } from '../../src/analysis/summary/diagnosis.ts'
+import {
+  type ArmSummary,
+  type ExperimentSummary,
+  summarizeArm,
+} from '../../src/analysis/summary/summary.ts'
+import { listNames } from '../../src/analysis/summary/wording.ts'
+import type { Tally } from '../../src/analysis/tally/tally.ts'
+import { plural, when } from '../../src/base/units.ts'
 import { historyOf } from '../../src/store/listing.ts'
 import type { StoredExperiment } from '../../src/store/read.ts'
 import type { Database } from '../../src/store/tables.ts'
-import type { Diagnosis } from '../../src/summary/diagnosis.ts'
-import { type ArmSummary, type ExperimentSummary, summarizeArm } from '../../src/summary/summary.ts'
-import { plural, when } from '../../src/summary/units.ts'
-import { listNames } from '../../src/summary/wording.ts'
-import type { Tally } from '../../src/tally/tally.ts'
-import { detailTables } from '../details.ts'
-import { describeGroup, describeSuspicion, exhibitsOf, testTable } from '../diagnosis.ts'
-import { mainTable, settingOf, sizeOf } from '../overview.ts'
-import { describeMerge, tallyNotes, tallyTables } from '../tally.ts'
+import { detailTables } from '../content/details.ts'
+import { describeGroup, describeSuspicion, exhibitsOf, testTable } from '../content/diagnosis.ts'
+import { mainTable, settingOf, sizeOf } from '../content/overview.ts'
+import { describeMerge, tallyNotes, tallyTables } from '../content/tally.ts'
 import { type Html, html, notes, section, table } from './markup.ts'
 import { completionPlot, ratePlot, spreadPlot } from './plots.ts'
 

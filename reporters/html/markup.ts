@@ -1,6 +1,6 @@
 import { raw, html as tagged } from 'hono/html'
 import type { HtmlEscapedString } from 'hono/utils/html'
-import type { Table } from '../table.ts'
+import type { Table } from '../content/table.ts'
 
 export type Html = HtmlEscapedString
 

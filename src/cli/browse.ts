@@ -1,15 +1,20 @@
-import { formatDiff, formatRuns, formatTrial, formatTrials } from '../../reporters/browse.ts'
-import type { FormatName } from '../../reporters/formats.ts'
-import { exportedTrial } from '../../reporters/json.ts'
-import { trialsOf } from '../../reporters/rows.ts'
-import { formatSummary } from '../../reporters/terminal.ts'
-import { UnknownName } from '../errors.ts'
-import type { MeasureName, RateName } from '../record.ts'
+import type { FormatName } from '../../reporters/export/formats.ts'
+import { exportedTrial } from '../../reporters/export/json.ts'
+import { trialsOf } from '../../reporters/export/rows.ts'
+import {
+  formatDiff,
+  formatRuns,
+  formatTrial,
+  formatTrials,
+} from '../../reporters/terminal/browse.ts'
+import { formatSummary } from '../../reporters/terminal/summary.ts'
+import { diffRuns } from '../analysis/summary/runs.ts'
+import { summarizeRun } from '../analysis/summary/summary.ts'
+import { UnknownName } from '../base/errors.ts'
+import type { MeasureName, RateName } from '../data/record.ts'
 import { findTrial, listRuns } from '../store/listing.ts'
 import { poolRuns } from '../store/pool.ts'
 import { findRun, findRuns, readRun } from '../store/read.ts'
-import { diffRuns } from '../summary/runs.ts'
-import { summarizeRun } from '../summary/summary.ts'
 import { write } from './export.ts'
 import { lookOf, print } from './look.ts'
 import { type StoreOptions, withStore } from './store.ts'

@@ -1,12 +1,12 @@
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { sql } from 'kysely'
-import { SetupError } from '../errors.ts'
+import { SetupError } from '../base/errors.ts'
+import { plural } from '../base/units.ts'
 import { DEFAULT_FOLDER } from '../store/location.ts'
 import { hasOpenAttempts } from '../store/ownership.ts'
 import { pruneRuns } from '../store/prune.ts'
 import { shownRuns } from '../store/read.ts'
-import { plural } from '../summary/units.ts'
 import { print } from './look.ts'
 import { type ProjectOptions, projectSettings, withWorkshop } from './project.ts'
 import { locateStore, type StoreOptions } from './store.ts'
@@ -49,7 +49,7 @@ export async function clean(options: CleanOptions): Promise<void> {
     await (yes ? transaction.commit() : transaction.rollback()).execute()
     if (yes && pruned.runs > 0) await sql`vacuum`.execute(db)
     if (yes && snapshots.length > 0) {
-      const { findEngine } = await import('../sandbox/docker/engine.ts')
+      const { findEngine } = await import('../parts/sandbox/docker/engine.ts')
       const { engine } = await findEngine(settings.docker.engine, workshop.context(settings))
       for (const snapshot of snapshots) await engine.run(['image', 'rm', '--force', snapshot])
     }

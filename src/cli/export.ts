@@ -9,8 +9,8 @@ import {
 import { dirname, join } from 'node:path'
 import type { Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
-import { type FormatName, piecesOf } from '../../reporters/formats.ts'
-import { codeOf, messageOf, SetupError } from '../errors.ts'
+import { type FormatName, piecesOf } from '../../reporters/export/formats.ts'
+import { codeOf, messageOf, SetupError } from '../base/errors.ts'
 import { findRun, readRun, type StoredRun } from '../store/read.ts'
 import type { Database } from '../store/tables.ts'
 import { type StoreOptions, withStore } from './store.ts'
@@ -46,7 +46,9 @@ export async function write(
   try {
     mkdirSync(format === 'atif' ? output : dirname(output), { recursive: true })
     if (format === 'atif') {
-      for await (const one of (await import('../../reporters/atif.ts')).trajectoriesOf(run)) {
+      for await (const one of (await import('../../reporters/export/atif.ts')).trajectoriesOf(
+        run,
+      )) {
         writeFileSync(join(output, `${one.session_id}.json`), `${JSON.stringify(one, null, 2)}\n`)
       }
       return

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { messageOf, SetupError } from '../errors.ts'
-import { readTree } from '../files/disk.ts'
-import { packagePath } from '../files/package.ts'
+import { messageOf, SetupError } from '../base/errors.ts'
+import { readTree } from '../base/files/disk.ts'
+import { packagePath } from '../base/files/package.ts'
 import { configWithPlugin, OWN_CONFIG, USUAL_CONFIGS } from './config.ts'
 import { print } from './look.ts'
 

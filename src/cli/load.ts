@@ -5,11 +5,11 @@ import {
   type TestSpecification,
   type Vitest,
 } from 'vitest/node'
-import { SetupError } from '../errors.ts'
-import { POOL_NAME } from '../plugin/pool.ts'
-import { settingsOf } from '../plugin/project.ts'
-import { OPT_IN } from '../plugin/selection.ts'
-import { PLAN_VARIABLE } from '../protocol.ts'
+import { SetupError } from '../base/errors.ts'
+import { POOL_NAME } from '../vitest/plugin/pool.ts'
+import { settingsOf } from '../vitest/plugin/project.ts'
+import { OPT_IN } from '../vitest/plugin/selection.ts'
+import { PLAN_VARIABLE } from '../vitest/protocol.ts'
 import { locateConfig } from './config.ts'
 
 /** Which experiments a command is about, beside its file filters. */

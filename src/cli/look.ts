@@ -1,4 +1,4 @@
-import type { Look } from '../../reporters/screen.ts'
+import type { Look } from '../../reporters/terminal/screen.ts'
 
 export function lookOf(env: NodeJS.ProcessEnv, stream: NodeJS.WriteStream = process.stdout): Look {
   const { columns = Number(env.COLUMNS) || 100, isTTY = false } = stream

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
-import { messageOf } from '../errors.ts'
+import { messageOf } from '../base/errors.ts'
 import { addReading } from './commands/reading.ts'
 import { addRunning } from './commands/running.ts'
 import { addSetup } from './commands/setup.ts'

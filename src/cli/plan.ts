@@ -1,5 +1,5 @@
-import { formatForecasts } from '../../reporters/forecast.ts'
-import { SetupError } from '../errors.ts'
+import { formatForecasts } from '../../reporters/terminal/forecast.ts'
+import { SetupError } from '../base/errors.ts'
 import { type Selection, withExperiments } from './load.ts'
 import { lookOf } from './look.ts'
 

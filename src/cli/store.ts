@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { SetupError } from '../errors.ts'
+import { SetupError } from '../base/errors.ts'
 import { findStore, isServer, locationOf } from '../store/location.ts'
 import { openStore } from '../store/open.ts'
 import { endAbandonedAttempts, hasOpenAttempts } from '../store/ownership.ts'

@@ -1,9 +1,9 @@
-import { inert } from '../../reporters/text.ts'
-import { Workshop } from '../engine/workshop.ts'
-import { SetupError } from '../errors.ts'
-import { explainMissing } from '../optional.ts'
+import { inert } from '../../reporters/terminal/text.ts'
+import { SetupError } from '../base/errors.ts'
+import { explainMissing } from '../base/optional.ts'
+import { duration } from '../base/units.ts'
+import { Workshop } from '../engine/run-resources.ts'
 import { shownLocation } from '../store/location.ts'
-import { duration } from '../summary/units.ts'
 import { type Flags, type ProjectOptions, projectSettings, setVariables } from './project.ts'
 
 export async function worker(options: ProjectOptions & Flags & { json?: boolean }): Promise<void> {
@@ -15,7 +15,7 @@ export async function worker(options: ProjectOptions & Flags & { json?: boolean 
       'A worker needs a queue. Give it --queue, or set TRIALS_QUEUE, to the name that the runs use.',
     )
   }
-  const { work } = await import('../queue/worker.ts').catch(
+  const { work } = await import('../engine/queue/worker.ts').catch(
     explainMissing('A worker needs a queue, but ', 'bullmq', 'pg'),
   )
   const say = (event: string, text: string, data: object = {}) =>

@@ -1,10 +1,10 @@
-import type { GateResult, OwnValues } from '../record.ts'
+import type { Tally } from '../analysis/tally/tally.ts'
+import type { GateResult, OwnValues } from '../data/record.ts'
 import { readArm, readExperiment, type StoredArm, type StoredExperiment } from '../store/read.ts'
 import { saveGates, saveOwnValues, saveTallies } from '../store/runs.ts'
 import { transact } from '../store/transact.ts'
-import type { Tally } from '../tally/tally.ts'
-import { type DispatchContext, Dispatcher, type Obstacles } from './dispatch.ts'
-import type { Plan } from './plan.ts'
+import { type DispatchContext, Dispatcher, type Obstacles } from './dispatch/dispatch.ts'
+import type { Plan } from './plan/plan.ts'
 
 /** A planned experiment: it collects its arms' trials, and keeps what is made of them. */
 export class Experiment {

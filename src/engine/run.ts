@@ -1,34 +1,34 @@
-import type { DeclaredComparison } from '../arm/comparison.ts'
-import type { DeclaredArm } from '../arm/options.ts'
-import { explained } from '../errors.ts'
-import { explainMissing } from '../optional.ts'
-import { MERGED_VARIABLE } from '../protocol.ts'
+import type { Forecast } from '../analysis/summary/forecast.ts'
+import { type RunSummary, summarizeRun } from '../analysis/summary/summary.ts'
+import { explained } from '../base/errors.ts'
+import { Memo } from '../base/memo.ts'
+import { explainMissing } from '../base/optional.ts'
+import type { DeclaredArm } from '../data/arm.ts'
+import type { DeclaredComparison } from '../data/comparison.ts'
 import type { Rates } from '../stats/arguments.ts'
 import { readRun } from '../store/read.ts'
 import { beginRun, endRun } from '../store/runs.ts'
 import type { Database } from '../store/tables.ts'
-import type { Forecast } from '../summary/forecast.ts'
-import { type RunSummary, summarizeRun } from '../summary/summary.ts'
-import type { Spending } from './budget.ts'
+import { MERGED_VARIABLE } from '../vitest/protocol.ts'
+import type { Spending } from './dispatch/budget.ts'
+import type { Executor } from './dispatch/executor.ts'
+import { LocalExecutor } from './dispatch/local-executor.ts'
+import { cancelIfChanged, cancelIfUnplanned } from './dispatch/stale.ts'
+import { Experiment } from './experiment.ts'
 import {
   checkComparison,
   type Declaration,
   defaultComparisons,
   maxNFor,
   readComparisons,
-} from './comparisons.ts'
-import type { Executor } from './executor.ts'
-import { Experiment } from './experiment.ts'
-import { forecast } from './forecast.ts'
-import { LocalExecutor } from './local.ts'
-import { Memo } from './memo.ts'
-import { type CheckedExperiment, type ExperimentOutline, planExperiment } from './plan.ts'
-import type { WatchPass } from './preview.ts'
+} from './plan/comparisons.ts'
+import { forecast } from './plan/forecast.ts'
+import { type CheckedExperiment, type ExperimentOutline, planExperiment } from './plan/plan.ts'
+import type { WatchPass } from './plan/preview.ts'
+import { type GateStop, stopRules } from './plan/stopping.ts'
+import type { Workshop } from './run-resources.ts'
 import type { Settings } from './settings.ts'
-import { nameOf, refuseSharedRewrites } from './shard.ts'
-import { cancelIfChanged, cancelIfUnplanned } from './stale.ts'
-import { type GateStop, stopRules } from './stopping.ts'
-import type { Workshop } from './workshop.ts'
+import { nameOf, refuseSharedRewrites } from './shards/shard.ts'
 
 export interface ExperimentRequest extends ExperimentOutline {
   arms: (DeclaredArm & { prompts?: string[][] })[]
@@ -204,9 +204,9 @@ export class Run {
 
 async function executorFor(settings: Settings, workshop: Workshop): Promise<Executor> {
   const merged = settings.env[MERGED_VARIABLE]
-  if (merged) return (await import('../shards/replay.ts')).replaying(merged)
+  if (merged) return (await import('./shards/replay.ts')).replaying(merged)
   if (!settings.queue) return new LocalExecutor(settings, workshop)
-  const { QueueExecutor } = await import('../queue/executor.ts').catch(
+  const { QueueExecutor } = await import('./queue/executor.ts').catch(
     explainMissing('Trials are to be queued, but ', 'bullmq', 'pg'),
   )
   return new QueueExecutor(settings, workshop, await workshop.store(settings.location))

@@ -1,16 +1,20 @@
 import { z } from 'zod'
-import type { SandboxName } from '../arm/options.ts'
-import { sandboxSchema } from '../arm/schema.ts'
-import { SetupError } from '../errors.ts'
-import { check, strict } from '../input/check.ts'
-import { type DockerOptions, type DockerSettings, dockerSchema } from '../sandbox/docker/options.ts'
+import { SetupError } from '../base/errors.ts'
+import { check, strict } from '../base/input/check.ts'
+import type { SandboxName } from '../data/arm.ts'
+import {
+  type DockerOptions,
+  type DockerSettings,
+  dockerSchema,
+} from '../parts/sandbox/docker/options.ts'
 import {
   type NemoclawOptions,
   type NemoclawSettings,
   nemoclawSchema,
-} from '../sandbox/nemoclaw/options.ts'
+} from '../parts/sandbox/nemoclaw/options.ts'
 import { isServer, locationOf } from '../store/location.ts'
-import { type Shard, shardOf } from './shard.ts'
+import { sandboxSchema } from './prepare/arm-schema.ts'
+import { type Shard, shardOf } from './shards/shard.ts'
 
 export type Reuse = 'always' | 'resume' | 'never'
 

@@ -1,5 +1,4 @@
-import type { Tree } from '../files/tree.ts'
-import { failedIn, type Grade, tally } from '../grader/grade.ts'
+import type { Tree } from '../base/files/tree.ts'
 import type {
   AgentTermination,
   Checks,
@@ -8,7 +7,8 @@ import type {
   Spend,
   State,
   TranscriptEvent,
-} from '../record.ts'
+} from '../data/record.ts'
+import { failedIn, type Grade, tally } from '../parts/grader/grade.ts'
 import { putBlob, putTree } from './blobs.ts'
 import { changeState, endAttempt, type Failure, type Hold } from './ownership.ts'
 import type { Database, GradeCaveat } from './tables.ts'

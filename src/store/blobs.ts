@@ -1,5 +1,5 @@
-import { type Entry, type Listing, listing, type Tree } from '../files/tree.ts'
-import { hashBytes } from '../hash.ts'
+import { type Entry, type Listing, listing, type Tree } from '../base/files/tree.ts'
+import { hashBytes } from '../base/hash.ts'
 import type { Database } from './tables.ts'
 import { keepFirst } from './transact.ts'
 

@@ -1,5 +1,5 @@
-import { sameTests } from '../grader/revisions.ts'
-import { type Claim, counts } from '../record.ts'
+import { sameTests } from '../data/grade-fingerprint.ts'
+import { type Claim, counts } from '../data/record.ts'
 import { getTree } from './blobs.ts'
 import type { Database } from './tables.ts'
 import type { CellRow, StoredTrial } from './trials.ts'

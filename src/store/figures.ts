@@ -1,5 +1,5 @@
 import type { Selectable } from 'kysely'
-import { hashBytes } from '../hash.ts'
+import { hashBytes } from '../base/hash.ts'
 import {
   type Conditions,
   type DiscardedAttempt,
@@ -7,7 +7,7 @@ import {
   type Spend,
   type TrialFigures,
   totalKnown,
-} from '../record.ts'
+} from '../data/record.ts'
 import type { Inspection } from './attempts.ts'
 import type { Tables } from './tables.ts'
 

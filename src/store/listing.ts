@@ -1,5 +1,5 @@
-import { UnknownName } from '../errors.ts'
-import type { GateResult } from '../record.ts'
+import { UnknownName } from '../base/errors.ts'
+import type { GateResult } from '../data/record.ts'
 import { readArm, type StoredArm, shownRuns } from './read.ts'
 import type { Database } from './tables.ts'
 import type { StoredTrial } from './trials.ts'

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import { SetupError } from '../errors.ts'
-import { isFolder } from '../files/paths.ts'
+import { SetupError } from '../base/errors.ts'
+import { isFolder } from '../base/files/paths.ts'
 
 export const DEFAULT_FOLDER = '.trials'
 const FILE = 'trials.db'

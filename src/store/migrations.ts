@@ -1,6 +1,6 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
-import { SetupError } from '../errors.ts'
-import { failedIn } from '../grader/grade.ts'
+import { SetupError } from '../base/errors.ts'
+import { failedIn } from '../parts/grader/grade.ts'
 import { getBlob } from './blobs.ts'
 import type { Database } from './tables.ts'
 

@@ -1,5 +1,5 @@
-import { messageOf, SetupError } from '../errors.ts'
-import { explainMissing } from '../optional.ts'
+import { messageOf, SetupError } from '../base/errors.ts'
+import { explainMissing } from '../base/optional.ts'
 import { isServer, shownLocation } from './location.ts'
 import { endAbandonedAttempts } from './ownership.ts'
 import { openSqlite } from './sqlite.ts'

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
-import type { InfrastructureError, State } from '../record.ts'
+import type { InfrastructureError, State } from '../data/record.ts'
 import { drop, heartbeat, live, renew } from './leases.ts'
 import type { Database, Step, Store } from './tables.ts'
 import { transact } from './transact.ts'

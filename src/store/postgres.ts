@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, sql } from 'kysely'
 import pg from 'pg'
-import { messageOf, SetupError } from '../errors.ts'
+import { messageOf, SetupError } from '../base/errors.ts'
 import { shownLocation } from './location.ts'
 import { migrate } from './migrations.ts'
 import type { Database, Store, Tables } from './tables.ts'

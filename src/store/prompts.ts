@@ -1,4 +1,4 @@
-import type { RewriteSpend } from '../record.ts'
+import type { RewriteSpend } from '../data/record.ts'
 import { getBlob } from './blobs.ts'
 import type { Database } from './tables.ts'
 

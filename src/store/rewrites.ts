@@ -1,4 +1,4 @@
-import type { Rewrite } from '../prompt/rewriter.ts'
+import type { Rewrite } from '../parts/prompt/rewriter.ts'
 import { getBlob, putBlob } from './blobs.ts'
 import type { Database } from './tables.ts'
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { hashBytes } from '../hash.ts'
+import { hashBytes } from '../base/hash.ts'
 import { putBlob } from './blobs.ts'
 import type { Database, Step } from './tables.ts'
 import { keepFirst } from './transact.ts'

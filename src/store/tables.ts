@@ -1,5 +1,5 @@
 import type { Generated, Kysely } from 'kysely'
-import type { AgentTermination, Claim, InfrastructureError, State } from '../record.ts'
+import type { AgentTermination, Claim, InfrastructureError, State } from '../data/record.ts'
 
 /** JSON text. It escapes NUL, at which libsql would stop reading a plain string. */
 type Json = string

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
-import { codeOf, messageOf } from '../errors.ts'
+import { codeOf, messageOf } from '../base/errors.ts'
 import type { Database } from './tables.ts'
 
 const PATIENCE_MS = 120_000

@@ -1,5 +1,5 @@
 import type { Selectable } from 'kysely'
-import type { State, TrialFigures } from '../record.ts'
+import type { State, TrialFigures } from '../data/record.ts'
 import { getBlob, getFile } from './blobs.ts'
 import { currentGrade, figuresOf, mainAttempt, type TrialRows } from './figures.ts'
 import type { Database, GradeCaveat, Tables } from './tables.ts'

@@ -1,5 +1,5 @@
-import type { Grade } from '../grader/grade.ts'
-import { type TranscriptEvent, totalKnown } from '../record.ts'
+import { type TranscriptEvent, totalKnown } from '../data/record.ts'
+import type { Grade } from '../parts/grader/grade.ts'
 import type { Outcome } from './attempts.ts'
 import { getBlob, getTree } from './blobs.ts'
 import type { Database } from './tables.ts'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { startNemoclaw } from '../../src/sandbox/nemoclaw/nemoclaw.ts'
+import { startNemoclaw } from '../../src/parts/sandbox/nemoclaw/nemoclaw.ts'
 import { runArms } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
 import { answerTask, field } from '../support/project.ts'

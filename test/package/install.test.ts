@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { findProgram } from '../../src/files/paths.ts'
+import { findProgram } from '../../src/base/files/paths.ts'
 import { folder, repository, writeFiles } from '../support/folders.ts'
 import { need } from '../support/programs.ts'
 import { config, experiment, start } from '../support/project.ts'

@@ -1,7 +1,7 @@
-import { Spending } from '../../src/engine/budget.ts'
+import { Spending } from '../../src/engine/dispatch/budget.ts'
 import { Run } from '../../src/engine/run.ts'
+import { Workshop } from '../../src/engine/run-resources.ts'
 import { resolveSettings } from '../../src/engine/settings.ts'
-import { Workshop } from '../../src/engine/workshop.ts'
 import { exportOf } from './exports.ts'
 import { NO_ENGINE } from './project.ts'
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
-import { NOTHING_KNOWN } from '../../src/record.ts'
-import { byTask } from '../../src/summary/contrast.ts'
-import { summarizeArm, summarizeExperiment } from '../../src/summary/summary.ts'
+import { byTask } from '../../src/analysis/summary/contrast.ts'
+import { summarizeArm, summarizeExperiment } from '../../src/analysis/summary/summary.ts'
+import { NOTHING_KNOWN } from '../../src/data/record.ts'
 
 /** A stored trial that succeeded, but for `changes`. */
 export const trial = ({ runId = 1, ...changes } = {}) => ({

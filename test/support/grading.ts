@@ -1,8 +1,8 @@
-import { overlay, treeOf } from '../../src/files/tree.ts'
-import { calibrate } from '../../src/grader/calibrate.ts'
-import { grade } from '../../src/grader/grade.ts'
-import { hiddenTestsOf } from '../../src/grader/hidden-tests.ts'
-import { loadTask } from '../../src/task/load.ts'
+import { overlay, treeOf } from '../../src/base/files/tree.ts'
+import { calibrate } from '../../src/parts/grader/calibrate.ts'
+import { grade } from '../../src/parts/grader/grade.ts'
+import { hiddenTestsOf } from '../../src/parts/grader/hidden-tests.ts'
+import { loadTask } from '../../src/parts/task/load.ts'
 import { provider } from './sandboxes.ts'
 
 const signal = new AbortController().signal

@@ -1,6 +1,6 @@
 // A small repository for each JavaScript runner, and the behaviour that all of them must show.
 import { describe, expect, test } from 'vitest'
-import { failedIn } from '../../src/grader/grade.ts'
+import { failedIn } from '../../src/parts/grader/grade.ts'
 import { fixTask } from './fixes.ts'
 import { once, writing } from './work.ts'
 

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSy
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { stopSandbox } from '../../fixtures/nemoclaw/sandbox.mjs'
-import { findProgram } from '../../src/files/paths.ts'
+import { findProgram } from '../../src/base/files/paths.ts'
 import { folder, repository, writeFiles } from './folders.ts'
 import { need } from './programs.ts'
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { PassThrough } from 'node:stream'
 import { expect, test, vi } from 'vitest'
-import { asStarter } from '../../src/files/attributes.ts'
-import { Intake } from '../../src/files/intake.ts'
-import { fileEntry, hashTree, TreeError, treeOf } from '../../src/files/tree.ts'
+import { asStarter } from '../../src/base/files/attributes.ts'
+import { Intake } from '../../src/base/files/intake.ts'
+import { fileEntry, hashTree, TreeError, treeOf } from '../../src/base/files/tree.ts'
 import { uniqueSleep } from './processes.ts'
 import { open } from './sandboxes.ts'
 

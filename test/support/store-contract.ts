@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { fileEntry } from '../../src/files/tree.ts'
+import { fileEntry } from '../../src/base/files/tree.ts'
 import { getTree, putTree } from '../../src/store/blobs.ts'
 import { Copier } from '../../src/store/copy.ts'
 import { findTrial, listRuns } from '../../src/store/listing.ts'

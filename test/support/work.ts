@@ -1,6 +1,6 @@
 // Shorthands for tests that grade an agent's work on a task that they share.
 import { posix } from 'node:path'
-import { quote } from '../../src/shell.ts'
+import { quote } from '../../src/base/shell.ts'
 
 /** Makes a value for the first test that asks, and gives the others the same. */
 export function once(make) {

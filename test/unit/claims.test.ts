@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { readClaim } from '../../src/prompt/claim.ts'
+import { readClaim } from '../../src/parts/prompt/claim.ts'
 import { runArms } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
 import { answerTask, field, SOLVE } from '../support/project.ts'

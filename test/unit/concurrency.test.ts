@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { notesOn } from '../../reporters/notes.ts'
+import { notesOn } from '../../reporters/content/notes.ts'
 import { runArms } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
 import { uniqueSleep } from '../support/processes.ts'

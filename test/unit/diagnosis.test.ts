@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import { formatSummary } from '../../reporters/index.ts'
-import { passagesOf } from '../../src/spec/passages.ts'
-import { mostRelevant } from '../../src/spec/relevance.ts'
-import { vagueWords } from '../../src/spec/vague.ts'
-import { suspicionsOf } from '../../src/summary/suspicion.ts'
+import { suspicionsOf } from '../../src/analysis/summary/suspicion.ts'
+import { passagesOf } from '../../src/parts/prompt/spec/passages.ts'
+import { mostRelevant } from '../../src/parts/prompt/spec/relevance.ts'
+import { vagueWords } from '../../src/parts/prompt/spec/vague.ts'
 import { runArms } from '../support/engine.ts'
 import { folder, repository } from '../support/folders.ts'
 

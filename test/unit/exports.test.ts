@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync'
 import Sqlite from 'libsql'
 import { expect, test } from 'vitest'
-import { csvLine } from '../../reporters/csv.ts'
+import { csvLine } from '../../reporters/export/csv.ts'
 import { runArms } from '../support/engine.ts'
 import { exportOf } from '../support/exports.ts'
 import { folder } from '../support/folders.ts'

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { diffTrees } from '../../src/files/diff.ts'
-import { fileEntry, overlay, replaceFolder, treeOf } from '../../src/files/tree.ts'
-import { hashModule } from '../../src/module/imports.ts'
+import { diffTrees } from '../../src/base/files/diff.ts'
+import { fileEntry, overlay, replaceFolder, treeOf } from '../../src/base/files/tree.ts'
+import { hashModule } from '../../src/base/module/imports.ts'
 import { folder, writeFiles } from '../support/folders.ts'
 
 test('lays a folder over a file or link, and a file over a folder', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { loadTask } from '../../src/task/load.ts'
+import { loadTask } from '../../src/parts/task/load.ts'
 import { runArms, runTrial } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
 import { exercise, harborTask } from '../support/formats.ts'

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest'
-import { parseArm } from '../../src/arm/schema.ts'
+import { readText } from '../../src/base/input/text.ts'
+import { parseArm } from '../../src/engine/prepare/arm-schema.ts'
 import { resolveSettings } from '../../src/engine/settings.ts'
-import { readText } from '../../src/input/text.ts'
-import { scriptedModel } from '../../src/model/scripted.ts'
-import { findTasks } from '../../src/task/find.ts'
-import { loadTask } from '../../src/task/load.ts'
+import { scriptedModel } from '../../src/parts/provider/scripted.ts'
+import { findTasks } from '../../src/parts/task/find.ts'
+import { loadTask } from '../../src/parts/task/load.ts'
 import { folder } from '../support/folders.ts'
 
 describe('an arm’s options', () => {

@@ -1,7 +1,7 @@
 // Trials that were stored before format 7, when a workspace kept no times and no deletions.
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { filterTree } from '../../src/files/tree.ts'
+import { filterTree } from '../../src/base/files/tree.ts'
 import { getTree, putTree } from '../../src/store/blobs.ts'
 import { openStore } from '../../src/store/open.ts'
 import { runArms } from '../support/engine.ts'

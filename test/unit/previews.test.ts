@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { WatchMemory } from '../../src/engine/preview.ts'
+import { WatchMemory } from '../../src/engine/plan/preview.ts'
 import { runArms } from '../support/engine.ts'
 import { folder, writeFiles } from '../support/folders.ts'
 import { answerTask, field, SOLVE } from '../support/project.ts'

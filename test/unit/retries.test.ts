@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { Preparer } from '../../src/engine/prepare.ts'
-import { SandboxError } from '../../src/sandbox/sandbox.ts'
+import { Preparer } from '../../src/engine/prepare/prepare.ts'
+import { SandboxError } from '../../src/parts/sandbox/sandbox.ts'
 import { AttemptLog } from '../../src/store/attempts.ts'
 import { runTrial } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'

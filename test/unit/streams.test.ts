@@ -2,9 +2,9 @@ import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
 import { pack } from 'tar-stream'
 import { expect, test } from 'vitest'
-import { unpackTree } from '../../src/files/tar.ts'
-import { Redactor } from '../../src/redact.ts'
-import { Marks } from '../../src/sandbox/marks.ts'
+import { unpackTree } from '../../src/base/files/tar.ts'
+import { Redactor } from '../../src/base/redact.ts'
+import { Marks } from '../../src/parts/sandbox/marks.ts'
 
 /** Every way to cut a text into three chunks. */
 function* cuts(text) {

@@ -3,15 +3,15 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
-import { armSchema } from '../../src/arm/schema.ts'
+import { hashData } from '../../src/base/hash.ts'
 import { program } from '../../src/cli/main.ts'
-import { Spending } from '../../src/engine/budget.ts'
+import { ROUTES } from '../../src/cli/server/routes.ts'
+import { Spending } from '../../src/engine/dispatch/budget.ts'
+import { armSchema } from '../../src/engine/prepare/arm-schema.ts'
 import { Run } from '../../src/engine/run.ts'
+import { Workshop } from '../../src/engine/run-resources.ts'
 import { optionsSchema, resolveSettings } from '../../src/engine/settings.ts'
-import { Workshop } from '../../src/engine/workshop.ts'
-import { hashData } from '../../src/hash.ts'
-import { ROUTES } from '../../src/server/routes.ts'
-import { taskFileSchema } from '../../src/task/task-file.ts'
+import { taskFileSchema } from '../../src/parts/task/task-file.ts'
 import { exportOf } from '../support/exports.ts'
 import { folder, repository } from '../support/folders.ts'
 import { answerTask } from '../support/project.ts'
@@ -55,7 +55,7 @@ test('the names that each entry exports', async () => {
     lines.push(entry, ...names.sort().map((name) => `  ${name}`))
   }
   const { gate, trial } = await import('../../src/index.ts')
-  const matchers = read('src/api/matchers.ts').match(/\bto[A-Z]\w+(?=\()/g)
+  const matchers = read('src/vitest/worker/matchers.ts').match(/\bto[A-Z]\w+(?=\()/g)
   const members = (name, value) =>
     Object.getOwnPropertyNames(value)
       .filter((key) => !/^(length|name|prototype)$/.test(key))

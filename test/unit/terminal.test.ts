@@ -2,9 +2,9 @@ import { stripVTControlCharacters } from 'node:util'
 import stringWidth from 'string-width'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { formatSummary } from '../../reporters/index.ts'
-import { ProgressDisplay } from '../../reporters/progress.ts'
-import { Pace } from '../../src/engine/progress.ts'
-import { screenOf } from '../../src/plugin/screen.ts'
+import { ProgressDisplay } from '../../reporters/terminal/progress.ts'
+import { Pace } from '../../src/data/progress.ts'
+import { screenOf } from '../../src/vitest/plugin/screen.ts'
 import { storedArm as arm, some, summarize, trial } from '../support/figures.ts'
 
 const summary = (arms, look = {}, comparisons = []) =>

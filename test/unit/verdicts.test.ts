@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { defaultComparisons } from '../../src/engine/comparisons.ts'
+import { defaultComparisons } from '../../src/engine/plan/comparisons.ts'
 import { fisher, holm, welch } from '../../src/stats/index.ts'
 import {
   LOST,

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../base/errors.ts'
 
 export function count(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text)

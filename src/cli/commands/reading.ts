@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import { FORMAT_NAMES } from '../../../reporters/formats.ts'
-import { MEASURES, RATES } from '../../record.ts'
+import { FORMAT_NAMES } from '../../../reporters/export/formats.ts'
+import { MEASURES, RATES } from '../../data/record.ts'
 import {
   armsOption,
   count,

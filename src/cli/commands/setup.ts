@@ -13,7 +13,9 @@ export function addSetup(program: Command): void {
     'doctor',
     'try the sandboxes, agents, interpreters and keys here, and give the fixes',
   ).action(async ({ json = false }) =>
-    exitWith(await (await import('../doctor.ts')).printDiagnosis(process.cwd(), process.env, json)),
+    exitWith(
+      await (await import('../doctor/command.ts')).printDiagnosis(process.cwd(), process.env, json),
+    ),
   )
 
   inProject(program, 'check', 'try tasks’ hidden tests on their reference, starter and mutants')

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { judgeMean, judgeRate } from '../../../src/gate/bounds.ts'
-import { isSettled } from '../../../src/gate/demand.ts'
-import { misuseOf } from '../../../src/gate/misuse.ts'
-import { judgeVersus } from '../../../src/gate/versus.ts'
+import { judgeMean, judgeRate } from '../../../src/analysis/gate/bounds.ts'
+import { isSettled } from '../../../src/analysis/gate/demand.ts'
+import { misuseOf } from '../../../src/analysis/gate/misuse.ts'
+import { judgeVersus } from '../../../src/analysis/gate/versus.ts'
 import { LOST, measuring, onTasks, scoring, some, witness } from '../../support/figures.ts'
 
 const ask = (demand) => ({ on: 'succeeded', negated: false, ...demand })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { parseReport } from '../../../src/grader/formats.ts'
+import { parseReport } from '../../../src/parts/grader/formats.ts'
 import { folder } from '../../support/folders.ts'
 import { grading, statuses } from '../../support/grading.ts'
 import { hasPytest, need } from '../../support/programs.ts'

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest'
-import { textAt, treeOf } from '../../../src/files/tree.ts'
-import { invocationsOf } from '../../../src/grader/project/go/command.ts'
-import { TestEvents } from '../../../src/grader/project/go/events.ts'
-import { goRunner } from '../../../src/grader/project/go/go.ts'
-import { modulesOf } from '../../../src/grader/project/go/layout.ts'
-import { directivesOf, requirementsOf } from '../../../src/grader/project/go/mod-file.ts'
-import { restore } from '../../../src/grader/restore.ts'
+import { textAt, treeOf } from '../../../src/base/files/tree.ts'
+import { invocationsOf } from '../../../src/parts/grader/project/go/command.ts'
+import { TestEvents } from '../../../src/parts/grader/project/go/events.ts'
+import { goRunner } from '../../../src/parts/grader/project/go/go.ts'
+import { modulesOf } from '../../../src/parts/grader/project/go/layout.ts'
+import { directivesOf, requirementsOf } from '../../../src/parts/grader/project/go/mod-file.ts'
+import { restore } from '../../../src/parts/grader/restore.ts'
 
 const project = (files, { cwd = '', args = '', fix = {} } = {}) => ({
   starter: treeOf(files),

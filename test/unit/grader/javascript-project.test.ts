@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest'
-import { overlay, treeOf } from '../../../src/files/tree.ts'
-import { FRAMEWORK_NAMES } from '../../../src/grader/project/javascript/frameworks.ts'
-import { installOf } from '../../../src/grader/project/javascript/install.ts'
-import { commandsIn } from '../../../src/grader/project/javascript/locate.ts'
-import { javascriptRunner } from '../../../src/grader/project/javascript/runner.ts'
-import { stepsOf } from '../../../src/grader/project/javascript/steps.ts'
+import { overlay, treeOf } from '../../../src/base/files/tree.ts'
+import { FRAMEWORK_NAMES } from '../../../src/parts/grader/project/javascript/frameworks.ts'
+import { installOf } from '../../../src/parts/grader/project/javascript/install.ts'
+import { commandsIn } from '../../../src/parts/grader/project/javascript/locate.ts'
+import { javascriptRunner } from '../../../src/parts/grader/project/javascript/runner.ts'
+import { stepsOf } from '../../../src/parts/grader/project/javascript/steps.ts'
 
 /** An object stands for its JSON. */
 const repository = (files) =>

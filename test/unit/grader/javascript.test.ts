@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { failedIn } from '../../../src/grader/grade.ts'
+import { failedIn } from '../../../src/parts/grader/grade.ts'
 import { folder } from '../../support/folders.ts'
 import { grading, statuses } from '../../support/grading.ts'
 

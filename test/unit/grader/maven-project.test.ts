@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest'
-import { textAt, treeOf } from '../../../src/files/tree.ts'
-import { mavenRunner } from '../../../src/grader/project/maven/maven.ts'
-import { modulesIn } from '../../../src/grader/project/maven/modules.ts'
-import { batchesOf, rewrittenReports } from '../../../src/grader/project/maven/reports.ts'
-import { admitCanary, reportSuffix } from '../../../src/grader/project/maven/surefire.ts'
+import { textAt, treeOf } from '../../../src/base/files/tree.ts'
+import { mavenRunner } from '../../../src/parts/grader/project/maven/maven.ts'
+import { modulesIn } from '../../../src/parts/grader/project/maven/modules.ts'
+import { batchesOf, rewrittenReports } from '../../../src/parts/grader/project/maven/reports.ts'
+import { admitCanary, reportSuffix } from '../../../src/parts/grader/project/maven/surefire.ts'
 
 const tag = (path, inside) =>
   path.split('/').reduceRight((text, name) => `<${name}>${text}</${name}>`, inside)

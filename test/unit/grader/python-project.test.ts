@@ -1,7 +1,7 @@
 import { parse } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
-import { treeOf } from '../../../src/files/tree.ts'
-import { pytestRunner } from '../../../src/grader/project/python/pytest.ts'
+import { treeOf } from '../../../src/base/files/tree.ts'
+import { pytestRunner } from '../../../src/parts/grader/project/python/pytest.ts'
 
 function open(files, { cwd = '', args = '', fix = {} } = {}) {
   const [starter, reference] = [treeOf(files), treeOf({ ...files, ...fix })]

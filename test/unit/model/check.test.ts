@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { SetupError } from '../../../src/errors.ts'
-import { connect } from '../../../src/model/connect.ts'
+import { SetupError } from '../../../src/base/errors.ts'
+import { connect } from '../../../src/parts/provider/connect.ts'
 import { ask, officialStandIn, standIn } from '../../support/model-calls.ts'
 import { wires } from '../../support/provider-wires.ts'
 import { closedUrl, dummyKey } from '../../support/providers.ts'

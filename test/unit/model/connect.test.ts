@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { SetupError } from '../../../src/errors.ts'
-import { connect } from '../../../src/model/connect.ts'
-import { adapter as ollama } from '../../../src/model/providers/ollama.ts'
+import { SetupError } from '../../../src/base/errors.ts'
+import { adapter as ollama } from '../../../src/parts/provider/adapters/ollama.ts'
+import { connect } from '../../../src/parts/provider/connect.ts'
 import { ask, standIn } from '../../support/model-calls.ts'
 
 const identity = async (settings, env = {}) => (await connect(settings, env)).identity

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { connect } from '../../../src/model/connect.ts'
-import { ModelError } from '../../../src/model/model.ts'
+import { connect } from '../../../src/parts/provider/connect.ts'
+import { ModelError } from '../../../src/parts/provider/model.ts'
 import { after, ask, question, shell, standIn } from '../../support/model-calls.ts'
 import { closedUrl, dummyKey, providers } from '../../support/providers.ts'
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { pricer } from '../../../src/model/price.ts'
+import { pricer } from '../../../src/parts/provider/price.ts'
 
 const usage = (inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0) => ({
   inputTokens,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { restyleSchema } from '../../../src/arm/restyle.ts'
-import { Rewriter } from '../../../src/prompt/rewriter.ts'
+import { Rewriter } from '../../../src/parts/prompt/rewriter.ts'
+import { restyleSchema } from '../../../src/parts/prompt/schema.ts'
 import { providers, startProvider } from '../../support/providers.ts'
 
 const SPEC =

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { restyle } from '../../../src/api/restyle.ts'
+import { restyle } from '../../../src/vitest/worker/restyle.ts'
 import { runArms } from '../../support/engine.ts'
 import { folder } from '../../support/folders.ts'
 import { field } from '../../support/project.ts'

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { findProgram } from '../../../src/files/paths.ts'
+import { findProgram } from '../../../src/base/files/paths.ts'
 import { folder, repository } from '../../support/folders.ts'
 import { processesWith } from '../../support/processes.ts'
 import { need } from '../../support/programs.ts'
@@ -14,7 +14,7 @@ test('leaves no process when we are killed while it starts', async (context) => 
   const root = folder({ bwrap: `#!/bin/sh\nsleep 1; exec '${bwrap}' "$@"` })
   chmodSync(join(root, 'bwrap'), 0o755)
   const script = `import { createJiti } from 'jiti'
-    const source = ${JSON.stringify(join(repository, 'src/sandbox/local/bubblewrap.ts'))}
+    const source = ${JSON.stringify(join(repository, 'src/parts/sandbox/local/bubblewrap.ts'))}
     const { bubblewrap } = await createJiti(source).import(source)
     const plan = { binds: [{ from: '/', to: '/' }] }
     bubblewrap('${root}/bwrap', 'setpriv').start(plan, ['sh', '-c', 'read line', '${root}'], process.env)

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { treeOf } from '../../../src/files/tree.ts'
+import { treeOf } from '../../../src/base/files/tree.ts'
 import { runCaller } from '../../support/caller.ts'
 import { repository, writeFiles } from '../../support/folders.ts'
 import { startProvider } from '../../support/providers.ts'

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import reference from '../../../fixtures/statistics.json' with { type: 'json' }
+import { pValue, range } from '../../../src/base/units.ts'
 import { exactTest } from '../../../src/stats/fisher.ts'
 import * as stats from '../../../src/stats/index.ts'
 import { stratifiedDifference } from '../../../src/stats/rates.ts'
-import { pValue, range } from '../../../src/summary/units.ts'
 
 const { source: _, ...cases } = reference
 const functions = {

@@ -1,0 +1,71 @@
+import type { ArmSummary, ExperimentSummary } from '../../src/analysis/summary/summary.ts'
+import { errorCount, listCounts } from '../../src/analysis/summary/wording.ts'
+import { plural } from '../../src/base/units.ts'
+import { clip, inert } from '../terminal/text.ts'
+import { describeRegrading } from './diagnosis.ts'
+
+const CAUSE_WIDTH = 200
+
+export const SCRIPTED = 'Scripted model: these figures are no evidence about any real model.'
+
+/** What a reader must know before trusting an experiment's table. */
+export function notesOn({ arms, warnings, regraded, diagnoses }: ExperimentSummary): string[] {
+  const where = (some: ArmSummary[]) =>
+    some.length === arms.length ? '' : ` (${some.map(({ name }) => name).join('; ')})`
+  const scripted = arms.filter((arm) => arm.scripted)
+  const loads = arms.filter(({ counted }) => counted > 0).flatMap(({ concurrency }) => concurrency)
+  const [least, most] = [Math.min(...loads), Math.max(...loads)]
+  const exposed = arms.filter((arm) => !arm.isolated)
+  return [
+    ...warnings.map(({ message }) => message),
+    ...regraded.map((one) =>
+      describeRegrading(
+        one,
+        diagnoses.map(({ task }) => task),
+      ),
+    ),
+    scripted.length > 0 && SCRIPTED.replace(':', () => `${where(scripted)}:`),
+    exposed.length > 0 &&
+      `No isolation on the host${where(exposed)}: agents could read the hidden tests and your files.`,
+    most > 1 &&
+      (least === most
+        ? `Trials ran ${most} at a time, which can slow them and bring on timeouts.`
+        : `Trials ran from ${least} to ${most} at a time, so their times and timeouts are not like for like.`),
+    ...new Set(arms.flatMap(({ notes }) => notes)),
+    ...auditNotes(arms),
+    ...arms.flatMap(notesOnArm),
+  ].flatMap((note) => (note ? inert(note) : []))
+}
+
+/** One for each kind of finding, over all arms. */
+function auditNotes(arms: ArmSummary[]): string[] {
+  const all = arms.flatMap(({ audit }) => audit).sort((a, b) => b.trials - a.trials)
+  return [...new Set(all.map(({ kind }) => kind))].map((kind) => {
+    const own = all.filter((finding) => finding.kind === kind)
+    const trials = own.reduce((sum, finding) => sum + finding.trials, 0)
+    return `Harness audit, ${kind} in ${plural(trials, 'trial')}, such as: ${clip(inert(own[0]?.message ?? ''), CAUSE_WIDTH)}`
+  })
+}
+
+function notesOnArm(arm: ArmSummary): string[] {
+  const { completed: _, timeout: __, ...otherEndings } = arm.terminations
+  const others = listCounts(otherEndings)
+  const cause = (text: string | null) =>
+    text ? ` Main cause: ${clip(inert(text), CAUSE_WIDTH)}` : ''
+  const { incomplete, providerRetries, inputTokens, costUsd } = arm.spend
+  return [
+    arm.counted < arm.planned &&
+      `only ${arm.counted} of ${arm.stopEarly ? 'at most ' : ''}${arm.planned} trials were collected.`,
+    arm.stopEarly?.by === 'gate' &&
+      arm.planned < arm.stopEarly.maxN * arm.tasks.length &&
+      `ended once its gate was settled, short of n = ${arm.stopEarly.maxN}. Its rate leans the way that ended it, and its interval does not allow for that.`,
+    others && `counted as not completed: ${others}.${cause(arm.causes.agentError)}`,
+    errorCount(arm) > 0 &&
+      `attempts left out of the rates: ${listCounts(arm.errors)}.${cause(arm.causes.infrastructure)}`,
+    providerRetries > 0 &&
+      `${plural(providerRetries, 'provider error')} waited out mid-trial, off the agent's clock.`,
+    incomplete > 0 &&
+      (inputTokens ?? costUsd) !== null &&
+      `tokens and cost are lower bounds: in ${plural(incomplete, 'trial')}, a model call's usage is not fully known.`,
+  ].flatMap((note) => (note ? `${arm.name}: ${note}` : []))
+}

@@ -1,0 +1,115 @@
+import { testLabel } from '../../src/analysis/summary/wording.ts'
+import { compact, dollars, duration } from '../../src/base/units.ts'
+import { counts, type TranscriptEvent, type TrialFigures } from '../../src/data/record.ts'
+import type { ExportedTrial } from '../export/json.ts'
+
+/** One titled text of a trial. */
+export interface Part {
+  title: string
+  text: string
+  kind: 'text' | 'diff' | 'failure'
+}
+
+export const OUTCOMES = [
+  'succeeded',
+  'completed',
+  'failed tests',
+  'timeout',
+  'other ending',
+  'not counted',
+] as const
+
+export function outcomeOf(trial: TrialFigures): (typeof OUTCOMES)[number] {
+  const { termination, testsPassed } = trial
+  if (!counts(trial)) return 'not counted'
+  if (termination === 'timeout') return 'timeout'
+  if (termination !== 'completed') return 'other ending'
+  return testsPassed === null ? 'completed' : testsPassed ? 'succeeded' : 'failed tests'
+}
+
+/** Such as "completed · 9/10 tests · 12 s". */
+export function describeTrial(trial: TrialFigures): string {
+  const { termination, tests, claim, agentMs, inputTokens, outputTokens, costUsd, reused } = trial
+  return [
+    termination ?? 'running',
+    tests && `${tests.passed}/${tests.total} tests`,
+    claim && `claimed ${claim.replace('_', ' ')}`,
+    agentMs !== null && duration(agentMs),
+    inputTokens && `${compact(inputTokens)}/${compact(outputTokens ?? 0)} tokens`,
+    costUsd && dollars(costUsd),
+    reused && 'reused',
+  ]
+    .filter(Boolean)
+    .join(' · ')
+}
+
+function partOf(event: TranscriptEvent & { atMs: number }): Part {
+  const at = `${duration(event.atMs)} · `
+  if (event.type === 'tool_call') {
+    const fields =
+      typeof event.input === 'object' ? Object.entries(event.input ?? {}) : [['input', event.input]]
+    const text = fields.map(
+      ([key, value]) => `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
+    )
+    return { title: `${at}calls ${event.name}`, text: text.join('\n'), kind: 'text' }
+  }
+  if (event.type === 'tool_result') {
+    const title = `${at}result${event.masked ? ', with a masked failure' : event.failed ? ', failed' : ''}`
+    return { title, text: event.output, kind: event.failed || event.masked ? 'failure' : 'text' }
+  }
+  if (event.type !== 'command') return { title: at + event.type, text: event.text, kind: 'text' }
+  const { run, code, stdout, stderr } = event
+  return {
+    title: `${at}command, exit code ${code}`,
+    text: `$ ${run}\n${stdout}${stderr}`,
+    kind: code === 0 ? 'text' : 'failure',
+  }
+}
+
+/** All that there is to read of a trial, section by section. */
+export function sectionsOf(trial: ExportedTrial): { name: string; parts: Part[] }[] {
+  const { prompt, transcript, reply, answer, diff, testResults, detail, discarded } = trial
+  const part = (
+    title: string,
+    text: string | null | undefined,
+    kind: Part['kind'] = 'text',
+  ): Part[] => (text ? [{ title, text, kind }] : [])
+  const names = testResults.map(({ name }) => name)
+  const passed = testResults.filter(({ status }) => status === 'passed')
+  const sections = {
+    Ending: [
+      ...part('', detail),
+      ...discarded.flatMap((one) =>
+        part(`a discarded attempt: ${one.termination}`, one.message, 'failure'),
+      ),
+    ],
+    Prompt: part('', prompt),
+    Transcript: transcript.map(partOf),
+    Reply: part('', reply),
+    Answer: part('', answer === reply ? null : answer),
+    Diff: part('', diff === '' ? 'Nothing was changed.' : diff, 'diff'),
+    Tests: [
+      ...part('', trial.testProblem, 'failure'),
+      ...testResults
+        .filter(({ status }) => status !== 'passed')
+        .map(
+          ({ name, status, message = '' }): Part => ({
+            title: `${status}: ${testLabel(name, names)}`,
+            text: message,
+            kind: 'failure',
+          }),
+        ),
+      ...part(`${passed.length} passed`, passed.map(({ name }) => testLabel(name, [])).join('\n')),
+    ],
+    Checks: [
+      ...part('missing files', trial.missingFiles?.join('\n'), 'failure'),
+      ...(trial.lintPassed === false
+        ? part('lint', trial.lintOutput || 'It failed.', 'failure')
+        : []),
+      ...(trial.audit ?? []).flatMap(({ kind, message }) => part(kind, message, 'failure')),
+    ],
+  }
+  return Object.entries(sections).flatMap(([name, parts]) =>
+    parts.length > 0 ? { name, parts } : [],
+  )
+}

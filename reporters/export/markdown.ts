@@ -1,0 +1,97 @@
+import type { Diagnosis } from '../../src/analysis/summary/diagnosis.ts'
+import type { ExperimentSummary, RunSummary } from '../../src/analysis/summary/summary.ts'
+import type { Tally } from '../../src/analysis/tally/tally.ts'
+import { plural } from '../../src/base/units.ts'
+import { detailTables } from '../content/details.ts'
+import { describeGroup, describeSuspicion, exhibitsOf } from '../content/diagnosis.ts'
+import { notesOn } from '../content/notes.ts'
+import {
+  LEGEND,
+  mainTable,
+  type Remark,
+  remarksOn,
+  settingOf,
+  sizeOf,
+  stateOf,
+} from '../content/overview.ts'
+import type { Table } from '../content/table.ts'
+import { describeMerge, tallyNotes, tallyTables } from '../content/tally.ts'
+import { inert, inertLine } from '../terminal/text.ts'
+
+const GROUPS_SHOWN = 5
+
+/** Text that makes no markup, link, mention or reference to an issue. */
+function plain(text: string): string {
+  return inert(text)
+    .replace(/[\\`*[\]|~]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|\$(?![\d.]+\b)|^[-+#]/gu, '\\$&')
+    .replace(/[&<>]/g, (sign) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;' })[sign] as string)
+    .replace(/[@#](?=\w)|:(?=\/\/)|www(?=\.)/g, '$&&#8203;')
+}
+
+function table({ labels, groups }: Table): string {
+  const columns = [labels, ...groups.flat()]
+  const row = (cells: string[]) => `| ${cells.join(' | ')} |`
+  const cell = (text = '') => (text.startsWith('  ') ? '↳ ' : '') + plain(text)
+  return [
+    row(columns.map(({ title }) => plain(title))),
+    row(columns.map(() => '---')),
+    ...labels.cells.map((_, index) => row(columns.map(({ cells }) => cell(cells[index])))),
+  ].join('\n')
+}
+
+const list = (items: string[]) => items.map((item) => `- ${plain(item)}`).join('\n')
+const warned = (notes: string[]) => list(notes.map((note) => `⚠️ ${note}`))
+
+function remark({ mark, title, detail, warnings }: Remark): string {
+  const more = [detail, ...warnings.map((warning) => `⚠️ ${warning}`)].filter(Boolean)
+  return [`- **${mark}** ${plain(title)}`, ...more.map((line) => `  - ${plain(line)}`)].join('\n')
+}
+
+function diagnosis(one: Diagnosis): string[] {
+  if (one.groups.length === 0) return []
+  const rest = one.groups.length - GROUPS_SHOWN
+  return [
+    `### Failures on ${plain(one.task)}`,
+    list([
+      ...one.groups.slice(0, GROUPS_SHOWN).map((group) => describeGroup(one, group)),
+      ...(rest > 0 ? [`And ${plural(rest, 'other group')}.`] : []),
+    ]),
+    ...one.suspicions.flatMap((suspicion) => [
+      `**${plain(describeSuspicion(one, suspicion))}**`,
+      ...exhibitsOf(suspicion).flatMap(([title, lines]) => [
+        title,
+        lines.map((line) => `    ${inertLine(line)}`).join('\n'),
+      ]),
+    ]),
+  ]
+}
+
+const tally = (one: Tally) => [
+  `### Tally of ${plain(one.name)}, ${plural(one.answers, 'answer')}`,
+  ...tallyTables(one).map(table),
+  list(one.merges.map(describeMerge)),
+  warned(tallyNotes(one)),
+]
+
+function experiment(one: ExperimentSummary): string[] {
+  return [
+    `## ${plain(one.name)}`,
+    plain([...settingOf(one), sizeOf(one)].join(' · ')),
+    remarksOn(one).map(remark).join('\n'),
+    ...(one.arms.length > 0 ? [mainTable(one.arms), ...detailTables(one, false)] : []).map(table),
+    warned(notesOn(one)),
+    ...one.diagnoses.flatMap(diagnosis),
+    ...one.tallies.flatMap(tally),
+  ]
+}
+
+/** A run's results as GitHub-flavoured Markdown. */
+export function formatMarkdown(run: RunSummary): string {
+  const { spending, warnings } = stateOf(run)
+  const blocks = [
+    warned(warnings),
+    ...run.experiments.flatMap(experiment),
+    `<sub>${plain([LEGEND, ...spending].join(' '))}</sub>`,
+  ]
+  return `${blocks.filter(Boolean).join('\n\n')}\n`
+}

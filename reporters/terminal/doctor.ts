@@ -1,0 +1,34 @@
+import picocolors from 'picocolors'
+import type { Diagnosis } from '../../src/cli/doctor/doctor.ts'
+import type { Finding } from '../../src/cli/doctor/finding.ts'
+import type { Look } from './screen.ts'
+import { inert, pad, wrap } from './text.ts'
+
+const NAME_WIDTH = 12
+
+export function formatDiagnosis(diagnosis: Diagnosis, { columns, color }: Look): string {
+  const { bold, green, red, yellow } = picocolors.createColors(color)
+  const marks = { usable: green('✓'), unusable: red('✗'), unknown: yellow('?') }
+  const row = ({ name, status, detail }: Finding) =>
+    detail
+      .split('\n')
+      .flatMap((line) => wrap(inert(line), columns - NAME_WIDTH - 3))
+      .map(
+        (line, index) =>
+          (index === 0 ? ` ${marks[status]} ${pad(name, NAME_WIDTH)}` : pad('', NAME_WIDTH + 3)) +
+          line,
+      )
+  const { sandbox, sandboxes, agents, interpreters, keys } = diagnosis
+  const groups = { Sandboxes: sandboxes, Agents: agents, Interpreters: interpreters, Keys: keys }
+  const verdict = sandbox
+    ? `Trials can run here, in the ${sandbox} sandbox. Mend only what your experiments use.`
+    : 'No trial can run here until a sandbox starts.'
+  return [
+    ...Object.entries(groups).flatMap(([title, findings]) => [
+      bold(title),
+      ...findings.flatMap(row),
+      '',
+    ]),
+    ...wrap(verdict, columns),
+  ].join('\n')
+}

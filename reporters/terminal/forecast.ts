@@ -1,0 +1,55 @@
+import pc from 'picocolors'
+import { type ArmForecast, type Forecast, totalOf } from '../../src/analysis/summary/forecast.ts'
+import { dollars, plural, roughly } from '../../src/base/units.ts'
+import { NONE } from '../content/cells.ts'
+import { layOut } from '../content/table.ts'
+import type { Look } from './screen.ts'
+import { indented, inert, marked, wrap } from './text.ts'
+
+const estimate = ({ toRun, atMost }: ArmForecast, amount: number | null, format: typeof dollars) =>
+  toRun === 0 ? NONE : amount === null ? 'unknown' : `${atMost ? '≤' : '~'}${format(amount)}`
+
+const COLUMNS: [title: string, cell: (arm: ArmForecast) => string][] = [
+  ['to run', ({ toRun, atMost }) => `${atMost ? '≤' : ''}${toRun}`],
+  ['to reuse', ({ reused, toGrade }) => `${reused}${toGrade > 0 ? ` (${toGrade} to grade)` : ''}`],
+  ['time', (arm) => estimate(arm, arm.expectedMs, roughly)],
+  ['cost', (arm) => estimate(arm, arm.expectedUsd, dollars)],
+  [
+    'going by',
+    ({ earlier, toRun }) =>
+      earlier && toRun > 0
+        ? plural(earlier.trials, `${earlier.kind === 'same' ? 'own' : 'similar'} trial`)
+        : NONE,
+  ],
+]
+
+/** What `trials plan` prints. */
+export function formatForecasts(forecasts: Forecast[], { columns, color }: Look): string {
+  const { bold, dim, yellow } = pc.createColors(color)
+  const width = columns - 2
+  const blocks = forecasts.map(({ name, file, arms, reach }) => {
+    const labels = { title: 'arm', cells: arms.map((arm) => inert(arm.name)) }
+    const groups = COLUMNS.map(([title, cell]) => [{ title, cells: arms.map(cell) }])
+    const scripted = arms.some((arm) => arm.scripted) ? ' · scripted model' : ''
+    return [
+      ...wrap(`${bold(inert(name))} · ${inert(file)}${scripted}`, width),
+      '',
+      ...layOut(labels, groups, width, dim),
+      '',
+      ...reach.flatMap(({ about, message }) => marked('·', inert(`${about}: ${message}`), width)),
+    ]
+  })
+
+  const { toRun, reused, atMost, ms, usd, overBudget } = totalOf(forecasts)
+  const sumOf = (what: string, { known, whole }: typeof ms, format: typeof dollars) =>
+    whole ? `about ${format(known)}` : known > 0 ? `over ${format(known)}` : `${what} unknown`
+  const outlay = toRun > 0 ? `: ${sumOf('time', ms, roughly)}, ${sumOf('cost', usd, dollars)}` : ''
+  const total = `${atMost ? 'At most ' : ''}${plural(toRun, 'trial')} to run${outlay}. ${reused} to reuse. No agent was started.`
+  const warning =
+    overBudget !== null &&
+    `The budget of ${dollars(overBudget)} ${atMost ? 'may' : 'is likely to'} end the run first.`
+  return indented([
+    ...blocks,
+    [...wrap(total, width), ...(warning ? marked(yellow('!'), warning, width) : [])],
+  ])
+}

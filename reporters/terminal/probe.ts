@@ -1,0 +1,60 @@
+import pc from 'picocolors'
+import { taskLabel } from '../../src/analysis/summary/wording.ts'
+import { plural, when } from '../../src/base/units.ts'
+import type { ProbeResult } from '../../src/engine/inspect/probe.ts'
+import { withInterval } from '../content/cells.ts'
+import { SCRIPTED } from '../content/notes.ts'
+import { layOut, tableOf } from '../content/table.ts'
+import type { Look } from './screen.ts'
+import { clip, indented, inert, marked } from './text.ts'
+
+const OUTPUTS_SHOWN = 4
+const OUTPUT_WIDTH = 160
+
+/** What `trials probe` prints. */
+export function formatProbe(results: ProbeResult[], { columns, color }: Look): string {
+  const { bold, dim, yellow } = pc.createColors(color)
+  const width = columns - 2
+  const titleOf = ({ experiment, file }: ProbeResult) =>
+    `${bold(inert(experiment))} · ${inert(file)}`
+  const blocks = [...new Set(results.map(titleOf))].map((title) => {
+    const own = results.filter((result) => titleOf(result) === title)
+    const tasks = new Set(own.map(({ task }) => task))
+    const label = ({ arm, task, superseded, lastRun }: ProbeResult) =>
+      inert(
+        `${arm}${tasks.size > 1 ? ` · ${taskLabel(task, tasks)}` : ''}${superseded ? ` (as on ${when(lastRun)})` : ''}`,
+      )
+    const { labels, groups } = tableOf(
+      own,
+      ['arm', label],
+      ['exit 0 (95% CI)', ({ passed }) => withInterval(passed)],
+    )
+    return [
+      title,
+      '',
+      ...layOut(labels, groups, width, dim),
+      '',
+      ...own.flatMap((result) => [
+        dim(label(result)),
+        ...outputsOf(result).flatMap((line) => marked(' ', line, width)),
+      ]),
+      ...(own.some(({ scripted }) => scripted) ? marked(yellow('!'), SCRIPTED, width) : []),
+    ]
+  })
+  return indented(blocks)
+}
+
+/** Trials by exit code and last line, the commonest first. */
+function outputsOf({ trials }: ProbeResult): string[] {
+  const tally = new Map<string, number>()
+  for (const { code, output } of trials) {
+    const last = clip(inert(output.trimEnd().split('\n').at(-1) ?? ''), OUTPUT_WIDTH)
+    const key = [code === null ? [] : `exit ${code}`, last || []].flat().join(': ')
+    tally.set(key, (tally.get(key) ?? 0) + 1)
+  }
+  const lines = [...tally].sort((a, b) => b[1] - a[1]).map(([key, count]) => `${count} × ${key}`)
+  const rest = lines.length - OUTPUTS_SHOWN
+  return rest > 0
+    ? [...lines.slice(0, OUTPUTS_SHOWN), `and ${plural(rest, 'other output')}; --json has all`]
+    : lines
+}

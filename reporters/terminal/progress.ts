@@ -1,0 +1,120 @@
+import { basename } from 'node:path'
+import pc from 'picocolors'
+import stringWidth from 'string-width'
+import { duration, plural, roughly } from '../../src/base/units.ts'
+import type { Position, Progress } from '../../src/data/progress.ts'
+import type { State } from '../../src/data/record.ts'
+import type { Screen } from './screen.ts'
+import { clip, inert, wrap } from './text.ts'
+
+const TICK_MS = 1000
+const MESSAGE_WIDTH = 200
+const UP_AND_ERASE = '\x1b[1A\x1b[2K'
+
+const STATES: Record<State, string> = {
+  queued: 'queued',
+  transforming: 'rewriting the prompt',
+  sandbox_prep: 'starting the sandbox',
+  agent_running: 'agent running',
+  metrics_collecting: 'grading',
+  ended: 'ended',
+}
+
+/** Shows where a run stands: in one line that is redrawn on a terminal, else a line per trial. */
+export class ProgressDisplay {
+  readonly #screen: Screen
+  readonly #dim: (text: string) => string
+  #timer: NodeJS.Timeout | undefined
+  #drawn = false
+
+  constructor(screen: Screen) {
+    this.#screen = screen
+    this.#dim = pc.createColors(screen.color).dim
+  }
+
+  show(progress: Progress): void {
+    const { live } = this.#screen
+    if (progress.type === 'preparing') {
+      const text = inert(progress.doing).replace(/^./, (first) => first.toUpperCase())
+      if (live) this.#animate(() => text)
+      else this.#keep(text)
+    } else if (progress.type === 'planned') {
+      const { experiment, toRun, toGrade, reused, atMost, preview } = progress
+      if (toRun + toGrade === 0) return
+      const regraded = toGrade > 0 ? ` (${toGrade} to grade again)` : ''
+      this.#keep(
+        `${inert(experiment)}: ${atMost ? 'at most ' : ''}${plural(toRun, 'trial')} to run${preview ? ' for a preview' : ''}, ${reused} reused${regraded}`,
+      )
+    } else if (progress.type === 'stopped') {
+      const { arms, n, spared } = progress
+      if (spared === 0) return
+      this.#keep(
+        `${inert(arms.join(', '))}: settled at n = ${n}, with ${plural(spared, 'trial')} to spare`,
+      )
+    } else if (progress.type === 'state') {
+      if (live) this.#animate((ms) => this.#status(progress, STATES[progress.state], ms))
+    } else if (progress.type === 'discarded') {
+      const { termination, message, retryInMs } = progress
+      if (termination === 'interrupted') return
+      const retry = `retrying${retryInMs ? ` in ${duration(retryInMs)}` : ''}`
+      const what = `${termination}, ${retryInMs === null ? 'given up for this run' : retry}`
+      this.#keep(`${nameOf(progress)}: ${what}: ${clip(inert(message), MESSAGE_WIDTH)}`)
+    } else if (!live) {
+      const { ending, tests, done, total, leftMs } = progress
+      const parts = [
+        ending ? `${ending.termination}, ${duration(ending.agentMs)}` : 'graded',
+        tests && `${tests.passed}/${tests.total} tests`,
+        leftMs && `~${roughly(leftMs)} left`,
+      ]
+      this.#keep(`[${done}/${total}] ${nameOf(progress)}: ${parts.filter(Boolean).join(', ')}`)
+    }
+  }
+
+  /** Takes the live line away. */
+  clear(): void {
+    // Printing adds a line end, so go up once more.
+    if (this.#drawn) this.#screen.print(`${UP_AND_ERASE}\x1b[1A`)
+    this.leave()
+  }
+
+  /** Lets the live line stand, for when something else has been printed below it. */
+  leave(): void {
+    clearInterval(this.#timer)
+    this.#drawn = false
+  }
+
+  #status(position: Position, state: string, elapsedMs: number): string {
+    const { done, total, running, leftMs } = position
+    const waited = elapsedMs >= TICK_MS ? ` ${Math.round(elapsedMs / 1000)} s` : ''
+    // A trial that takes longer than the others must not count down to nothing.
+    const left =
+      leftMs && Math.max(leftMs - elapsedMs, (leftMs * (total - done - 1)) / (total - done))
+    const head =
+      running > 1 ? `[${done}/${total}, ${running} under way] ` : `[${done + 1}/${total}] `
+    const tail = ` · ${state}${waited}${left ? ` · ~${roughly(left)} left` : ''}`
+    const room = this.#screen.columns - 2 - stringWidth(head + tail)
+    return head + clip(nameOf(position), room) + tail
+  }
+
+  #animate(line: (elapsedMs: number) => string): void {
+    const start = performance.now()
+    const draw = () => {
+      const text = clip(line(performance.now() - start), this.#screen.columns - 2)
+      this.#screen.print(`${this.#drawn ? UP_AND_ERASE : ''} ${text}`)
+      this.#drawn = true
+    }
+    clearInterval(this.#timer)
+    this.#timer = setInterval(draw, TICK_MS).unref()
+    draw()
+  }
+
+  #keep(text: string): void {
+    this.clear()
+    const lines = wrap(text, this.#screen.columns - 3)
+    this.#screen.print(this.#dim(` ${lines.join('\n   ')}`))
+  }
+}
+
+function nameOf({ arm, task, number }: Position): string {
+  return inert(`${arm}${task ? ` · ${basename(task)}` : ''} #${number}`)
+}

@@ -1,0 +1,70 @@
+import { MEASURES, type On, RATES, type TrialFigures } from '../../data/record.ts'
+import { type Moments, momentsOf } from '../../stats/means.ts'
+import { rateOf } from '../summary/figures.ts'
+import { isRate, keyOf, valuesOf } from '../summary/quantity.ts'
+import type { ArmSummary } from '../summary/summary.ts'
+
+/** What one arm did on one task, in a run that the user accepted. */
+export interface Baseline {
+  experiment: string
+  arm: string
+  task: string
+  scripted: boolean
+  /** The start of the grade fingerprint. Null where there were no hidden tests. */
+  gradedBy: string | null
+  /** The start of each trial's id, so that a trial is never tested against itself. */
+  trials: string
+  rates: Record<string, { count: number; n: number }>
+  measures: Record<string, Moments>
+}
+
+/** The baselines of one experiment file, and what Vitest allows to be done to them. */
+export interface BaselineFile {
+  /** Its path, from the project root. */
+  shown: string
+  /** As for snapshots: `all` under `-u`, `none` in CI, and otherwise `new`. */
+  update: 'all' | 'new' | 'none'
+  baselines: Baseline[]
+  /** Why it can't be read. */
+  problem: string | null
+}
+
+export const shortId = ({ id }: TrialFigures) => id.slice(0, 8)
+const shortHash = (hash: string | null) => hash?.slice(0, 16) ?? null
+
+export function baselineOf(
+  experiment: string,
+  arm: ArmSummary,
+  task: string,
+  trials: TrialFigures[],
+): Baseline {
+  const all: On[] = [...RATES, ...MEASURES, ...(arm.metrics ?? [])]
+  const rates = all.filter(isRate).flatMap((on) => {
+    const { count, n } = rateOf(valuesOf(trials, { on }))
+    return n > 0 ? [[keyOf(on), { count, n }]] : []
+  })
+  const measures = all
+    .filter((on) => !isRate(on))
+    .flatMap((on) => {
+      const { n, mean, sd } = momentsOf(valuesOf(trials, { on }))
+      // Enough digits that a cost which never varies is stored as it is.
+      const [centre, spread] = [mean.toPrecision(12), sd.toPrecision(6)].map(Number)
+      return n === trials.length ? [[keyOf(on), { n, mean: centre, sd: spread }]] : []
+    })
+  return {
+    experiment,
+    arm: arm.name,
+    task,
+    scripted: arm.scripted,
+    gradedBy: shortHash(arm.tasks.find(({ name }) => name === task)?.gradedBy ?? null),
+    trials: trials.map(shortId).join(' '),
+    rates: Object.fromEntries(rates),
+    measures: Object.fromEntries(measures),
+  }
+}
+
+export function figureOf(baseline: Baseline, on: On): Moments | undefined {
+  if (!isRate(on)) return baseline.measures[keyOf(on)]
+  const rate = baseline.rates[keyOf(on)]
+  return rate && { n: rate.n, mean: rate.count / rate.n, sd: 0 }
+}

@@ -1,0 +1,138 @@
+import { plural } from '../../base/units.ts'
+import type { MeasureName, Metric, TrialFigures } from '../../data/record.ts'
+import { meanInterval, momentsOf } from '../../stats/means.ts'
+import { rateOf } from '../summary/figures.ts'
+import { floorOf, formatValue, keyOf, nameOf } from '../summary/quantity.ts'
+import type { ArmSummary } from '../summary/summary.ts'
+import { describeRate, taskLabel } from '../summary/wording.ts'
+import {
+  type Bounds,
+  certainResult,
+  isWithin,
+  type MeanBounds,
+  meets,
+  type RateDemand,
+} from './demand.ts'
+import {
+  evidenceOn,
+  fragility,
+  labelOf,
+  lostIn,
+  lowerBounds,
+  requireFixedN,
+  requireSuspense,
+  Undecidable,
+  type Verdict,
+  type Witness,
+} from './verdict.ts'
+
+const LARGEST_N = 100_000
+
+export interface MeanDemand extends MeanBounds {
+  on: MeasureName | Metric<'measure'>
+  negated: boolean
+}
+
+/** The trials that one figure is over: an arm's, or those of one of its tasks. */
+interface Scope {
+  subject: string
+  trials: TrialFigures[]
+  tasks: number
+}
+
+function scopesOf({ summary, trials }: Witness, { perTask }: Bounds): Scope[] {
+  const subject = `Arm ${labelOf(summary)}`
+  if (!perTask) return [{ subject, trials: [...trials.values()].flat(), tasks: trials.size }]
+  return [...trials].map(([task, own]) => ({
+    subject: `${subject} on ${taskLabel(task, trials.keys())}`,
+    trials: own,
+    tasks: 1,
+  }))
+}
+
+export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
+  const { summary } = arm
+  const { atLeast = 0, atMost = 1 } = demand
+  const wanted = describeDemand(demand, (share) => `${Number((share * 100).toPrecision(10))}%`)
+  const curtailed = summary.stopEarly?.by === 'gate' ? summary.stopEarly : undefined
+  const warnings = curtailed ? [] : earlyStop(summary, demand)
+
+  return scopesOf(arm, demand).flatMap(({ subject, trials, tasks }) => {
+    const rate = rateOf(evidenceOn(summary, trials, demand))
+    const { count, n } = rate
+    const planned = curtailed ? curtailed.maxN * tasks : n
+    const perTask = Math.ceil(planned / tasks)
+    const telling = (size: number) => {
+      if (size === perTask)
+        return Array.from({ length: planned + 1 }, (_, k) => meets(demand, k, planned))
+      const all = size * tasks
+      const middle = (all * (atLeast + atMost)) / 2
+      return [0, all, Math.floor(middle), Math.ceil(middle)].map((k) => meets(demand, k, all))
+    }
+    const asked = `of arm "${summary.name}" gives ${nameOf(demand)} ${wanted}`
+    requireSuspense(perTask, telling, asked, LARGEST_N)
+
+    const passes = certainResult(demand, count, n, planned)
+    // Another task has failed the gate, and ended the arm.
+    if (passes === undefined) return []
+    const lost = lostIn(trials)
+    const holds = (more: number) => certainResult(demand, count + more, n + lost, planned + lost)
+    const rest =
+      n < planned ? ` The ${plural(planned - n, 'trial')} left could not change that.` : ''
+    return {
+      passes,
+      message: `${subject}: ${nameOf(demand)} is ${describeRate(rate)}; wanted ${wanted}.${rest}`,
+      warnings:
+        passes && !(holds(0) && holds(lost)) ? [...warnings, fragility(summary, lost)] : warnings,
+    }
+  })
+}
+
+export function judgeMean(arm: Witness, demand: MeanDemand): Verdict[] {
+  const { summary } = arm
+  const { on, by, negated, atLeast = floorOf(on), atMost = Infinity } = demand
+  const format = (value: number) => formatValue(on, value)
+  const wanted = describeDemand(demand, (bound) =>
+    bound.toLocaleString('en', { maximumSignificantDigits: 10 }),
+  )
+  if (atLeast === floorOf(on) && atMost === Infinity && by !== 'bound') {
+    throw new Undecidable(
+      `This gate could never ${negated ? 'pass' : 'fail'}: ${keyOf(on)} is never below 0. Give it a bound that matters.`,
+    )
+  }
+  const warnings = [...earlyStop(summary, demand), ...lowerBounds(summary, demand)]
+
+  return scopesOf(arm, demand).map(({ subject, trials }) => {
+    const values = evidenceOn(summary, trials, demand)
+    const { mean, n } = momentsOf(values)
+    if (n < 2 && by === 'bound') {
+      throw new Undecidable(`${subject} has too few trials for an interval. It needs n = 2.`)
+    }
+    const [low, high] = n > 1 ? meanInterval(values) : [mean, mean]
+    const reach =
+      low < high ? `95% CI ${format(Math.max(floorOf(on), low))} to ${format(high)}, ` : ''
+    // The figure in the bounds' own unit, since a rounded one can seem to meet what it misses.
+    const exact = mean.toLocaleString('en', { maximumSignificantDigits: 6 })
+    return {
+      passes: isWithin(by === 'bound' ? [low, high] : [mean, mean], demand) !== negated,
+      message: `${subject}: mean ${nameOf(demand)} is ${exact} (${reach}${plural(n, 'trial')}); wanted ${wanted}.`,
+      warnings,
+    }
+  })
+}
+
+function earlyStop(arm: ArmSummary, { by }: Bounds): string[] {
+  if (by === 'bound') requireFixedN(arm, 'its interval')
+  if (!arm.stopEarly) return []
+  return [`Arm "${arm.name}" stopped on its results, which can tilt its own figures.`]
+}
+
+function describeDemand(demand: Bounds & { negated: boolean }, format: (bound: number) => string) {
+  const { atLeast, atMost, by, negated } = demand
+  const parts = [
+    atLeast !== undefined && `at least ${format(atLeast)}`,
+    atMost !== undefined && `at most ${format(atMost)}`,
+  ]
+  const bounds = parts.filter(Boolean).join(' and ')
+  return `${negated ? 'not ' : ''}${bounds}${by === 'bound' ? ' over its whole interval' : ''}`
+}

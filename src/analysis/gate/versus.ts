@@ -1,0 +1,161 @@
+import { pValue } from '../../base/units.ts'
+import type { TrialFigures } from '../../data/record.ts'
+import { ALPHA } from '../../stats/arguments.ts'
+import type { Difference, Stratum } from '../../stats/difference.ts'
+import { type Comparison, withStop } from '../summary/comparison.ts'
+import {
+  type Contrast,
+  differenceOf,
+  mismatchOf,
+  type Pair,
+  strataOf,
+  TASKS_TO_GENERALIZE,
+} from '../summary/contrast.ts'
+import { neededFor } from '../summary/needed.ts'
+import {
+  formatDifference,
+  formatGap,
+  goodSign,
+  isRate,
+  keyOf,
+  nameOf,
+  type Quantity,
+  worstLoss,
+} from '../summary/quantity.ts'
+import {
+  evidenceOn,
+  extreme,
+  fragility,
+  LARGEST_TESTED_N,
+  lostIn,
+  lowerBounds,
+  requireFixedN,
+  requireSuspense,
+  trialsOf,
+  Undecidable,
+  type Verdict,
+  type Witness,
+  withDiscarded,
+} from './verdict.ts'
+
+export interface VersusOptions extends Omit<Quantity, 'on'> {
+  /** Asks it of tasks like these, not only these. It needs at least five. */
+  across?: 'tasks'
+}
+
+/** With a margin, no worse than that. Without, better. */
+export interface VersusDemand extends VersusOptions, Quantity {
+  margin?: number
+  negated: boolean
+}
+
+/** `comparisons` are those of the arms' experiment. */
+export function judgeVersus(
+  contrast: Contrast,
+  witnesses: (readonly [Witness, Witness])[],
+  demand: VersusDemand,
+  comparisons: Comparison[],
+): Verdict {
+  const { on, margin, negated } = demand
+  const all = witnesses.flat()
+  for (const arm of all) evidenceOn(arm.summary, trialsOf(arm), demand)
+  const pairs = witnesses.map(([a, b]): Pair => [a.trials, b.trials])
+  const strata = strataOf(pairs, demand)
+  const names = contrast.arms.map((name) => `"${name}"`).join(' vs ')
+  const fixed = differenceOf(strata, demand)
+  if (!fixed) {
+    const fix = demand.across ? `${TASKS_TO_GENERALIZE} tasks that both ran` : 'n = 2'
+    throw new Undecidable(`${names}: there are too few trials to compare. It needs ${fix}.`)
+  }
+  const twin = comparisons.find((other) => asksTheSame(other, contrast, demand))
+  const stop = twin?.stop && (twin.arms[0] === contrast.arms[0] ? twin.stop : mirror(twin.stop))
+  if (!stop) {
+    for (const { summary } of all) requireFixedN(summary, 'any test but that of its compare()')
+    if (isRate(on)) requireRoom(strata, demand, names)
+  }
+  const seen = stop ? withStop(fixed, stop) : fixed
+  const passes = holds(seen, demand)
+
+  const against = (trials: TrialFigures[], side: number) =>
+    withDiscarded(trials, demand, (side === 0) === negated)
+  const fragile =
+    passes &&
+    isRate(on) &&
+    !stop &&
+    !holds(differenceOf(strataOf(pairs, demand, against), demand), demand)
+  const overruled = passes && !negated && margin === undefined && twin?.verdict === 'inconclusive'
+  const warnings = [
+    mismatchOf(pairs),
+    overruled && 'After Holm’s correction for the other comparisons, this one is inconclusive.',
+    ...all.flatMap((arm) => {
+      const lost = lostIn(trialsOf(arm))
+      return [
+        fragile && lost > 0 && fragility(arm.summary, lost),
+        ...lowerBounds(arm.summary, demand),
+      ]
+    }),
+  ]
+
+  const loss = -seen.difference * goodSign(on)
+  const hopeful = !passes && !negated && loss < (margin ?? 0)
+  const needed = hopeful && neededFor(demand, strata, seen, ALPHA, margin !== undefined && loss)
+  const scripted = all.some(({ summary }) => summary.scripted) ? ' (scripted model)' : ''
+  const figures = formatDifference(on, seen.difference, seen.interval)
+  const p = margin === undefined ? `, ${pValue(seen.p)}` : ''
+  const finding = `${names}${scripted}, ${nameOf(demand)}: ${figures}${p}; wanted ${wanted(demand)}.`
+  return {
+    passes,
+    message: needed ? `${finding} ${needed.text}` : finding,
+    warnings: warnings.flatMap((warning) => warning || []),
+  }
+}
+
+function holds(seen: Difference | null, { on, margin, negated }: VersusDemand): boolean {
+  if (!seen) return false
+  const better = seen.p <= ALPHA && seen.difference * goodSign(on) > 0
+  return (margin === undefined ? better : worstLoss(on, seen) < margin) !== negated
+}
+
+function wanted({ on, margin, negated }: VersusDemand): string {
+  const not = negated ? 'not ' : ''
+  if (margin !== undefined) return `a loss of ${formatGap(on, margin)} ${not}ruled out`
+  return `${not}significantly ${goodSign(on) > 0 ? 'higher' : 'lower'}`
+}
+
+/** Tries the gate on arms at opposite ends of the rate. */
+function requireRoom(strata: Stratum[], demand: VersusDemand, names: string): void {
+  // Across tasks, those ends are not the most telling results, and no n would mend it.
+  if (demand.across) return
+  const ends = (size: number) =>
+    [true, false].map((good) => {
+      const at = strata.map(
+        ([a, b]): Stratum => [
+          extreme(demand.on, good, Math.max(a.n, size)),
+          extreme(demand.on, !good, Math.max(b.n, size)),
+        ],
+      )
+      return holds(differenceOf(at, demand), demand)
+    })
+  const n = Math.min(...strata.flat().map((side) => side.n))
+  requireSuspense(
+    n,
+    ends,
+    `of ${names} gives ${nameOf(demand)} ${wanted(demand)}`,
+    LARGEST_TESTED_N,
+  )
+}
+
+function asksTheSame(comparison: Comparison, { pairs }: Contrast, demand: VersusDemand): boolean {
+  const key = (some: string[][]) => JSON.stringify(some.map((pair) => pair.toSorted()))
+  const same = (['withinMs', 'across'] as const).every((o) => comparison[o] === demand[o])
+  return (
+    same &&
+    comparison.on === keyOf(demand.on) &&
+    (comparison.over ?? 'all') === (demand.over ?? 'all') &&
+    key(comparison.pairs) === key(pairs)
+  )
+}
+
+function mirror<Stop extends { interval: [number, number] }>(stop: Stop): Stop {
+  return { ...stop, interval: [-stop.interval[1], -stop.interval[0]] }
+}

@@ -1,0 +1,185 @@
+import type { ModelSettings, Price } from '../parts/provider/model.ts'
+
+export type SandboxName = 'auto' | 'local' | 'docker' | 'nemoclaw' | 'host'
+
+export interface Limits {
+  /** The agent's time. Set-up and grading are not on this clock. Default 300,000. */
+  timeMs?: number
+  /** Input and output tokens over all model calls. */
+  tokens?: number
+  /** Model calls. */
+  iterations?: number
+  costUsd?: number
+}
+
+export interface ScriptedModel {
+  kind: 'scripted'
+  path: string
+}
+
+interface ToolOptions {
+  /** Asks for a sentence ahead of each command: in a field, or as a `# comment`. Default `none`. */
+  intent?: 'none' | 'field' | 'comment' | boolean
+  /** What a command's result holds. Default `narrated`. */
+  feedback?: 'raw' | 'structured' | 'narrated'
+  /** Replaces what the model is told of a tool, by the tool's name. */
+  descriptions?: Record<string, string>
+  /** The path of a module whose default export is a `Narrator`. */
+  narrator?: string
+  /** The paths of modules whose default export is a `Tool`, or a list of them. */
+  add?: string | readonly string[]
+}
+
+export interface BuiltinOptions extends Omit<ModelSettings, 'model'> {
+  /** `provider/name`, or `scripted(path)`. */
+  model: string | ScriptedModel
+  tools?: ToolOptions
+  /** Replaces the system prompt. */
+  system?: string
+  /** The most that one reply may hold. Default 16,384. */
+  maxOutputTokens?: number
+  /** How long one shell command may run. Default 120,000. */
+  commandTimeMs?: number
+  /** Replaces the listed price. */
+  price?: Price
+}
+
+/** The model that the gateway serves to an agent in its sandbox. */
+interface GatewayOptions extends Pick<ModelSettings, 'model' | 'baseUrl'> {
+  /** Replaces the listed price. */
+  price?: Price
+}
+
+export interface CommandOptions extends Partial<GatewayOptions> {
+  /** A shell line, run in the workspace, with the prompt on stdin. */
+  run: string
+  /**
+   * Files or folders of yours to show read-only, at their absolute paths. They go on `PATH`, and
+   * the first is `$TRIAL_MOUNT`. A change to their contents leads to new trials.
+   */
+  mount?: string | readonly string[]
+  env?: Record<string, string>
+  /** Names of your variables to pass on. Their values are redacted from all that is stored. */
+  secrets?: readonly string[]
+}
+
+export interface CliOptions extends GatewayOptions {
+  /** Added to the program's arguments. */
+  args?: readonly string[]
+  env?: Record<string, string>
+  /** The program. Default: the one in your project, on `PATH`, or in the sandbox's image. */
+  path?: string
+  /** Any other version is refused. An image that we build gets this one. */
+  version?: string
+  /** A Node to run the program with, where it needs another than the one that runs Vitest. */
+  node?: string
+}
+
+/** Where the contents of a workspace file come from. */
+export type FileSource =
+  { kind: 'file'; path: string } | { kind: 'gitFile'; ref: string; path: string }
+
+export type AgentSetting =
+  | ({ kind: 'builtin' } & BuiltinOptions)
+  | ({ kind: 'openclaw' | 'claudeCode' | 'codex' } & CliOptions)
+  | ({ kind: 'command' } & CommandOptions)
+  | { kind: 'custom'; path: string }
+  | { kind: 'reference' }
+  | { kind: 'idle' }
+
+export type PromptFunction = (spec: string, trial: { number: number }) => string | Promise<string>
+
+export const STYLE_NAMES = ['polite', 'blunt', 'polite-tone', 'blunt-tone', 'sloppy'] as const
+
+/** `polite` fleshes a spec out, `blunt` and `sloppy` lose information, and the others change the tone alone. */
+export type StyleName = (typeof STYLE_NAMES)[number]
+
+export interface CustomStyle {
+  /** What the model is to do with the spec. */
+  instructions: string
+  /** Lets it drop any term that the task doesn't require. */
+  lossy?: boolean
+}
+
+export interface RewriterOptions
+  extends Partial<Pick<BuiltinOptions, keyof ModelSettings | 'price'>> {
+  /** The most that one rewrite may hold. Default 8,192. */
+  maxOutputTokens?: number
+  /** How long one model call may take. Default 600,000. */
+  timeMs?: number
+  /** Default `trial`, which measures the style. `arm` measures one text of it. */
+  per?: 'trial' | 'arm'
+  /** Words to protect, beside code, identifiers, literals and paths. */
+  terms?: readonly string[]
+}
+
+export type Restyle = { kind: 'restyle'; style: StyleName | CustomStyle } & RewriterOptions
+
+interface Feature {
+  id?: string
+  description: string
+  /** Text that the names of its hidden tests contain. The agent doesn't see it. */
+  tests?: string | readonly string[]
+}
+
+export interface FeatureListOptions {
+  /** Default: the list items of the prompt, or else its paragraphs. */
+  features?: readonly (string | Feature)[]
+}
+
+export type HarnessSetting = { kind: 'featureList' } & FeatureListOptions
+
+/** Checks of each trial's work, beside the hidden tests. They never decide `succeeded`. */
+interface CheckOptions {
+  /** Paths in the workspace that must exist. */
+  files?: readonly string[]
+  /** A shell line that must exit 0. It runs in a clean sandbox, on a copy of the workspace. */
+  lint?: string
+}
+
+export interface TaskCheckOptions {
+  /** How often the reference solution must pass. Default 10. */
+  repeats?: number
+  sandbox?: SandboxName
+}
+
+export interface ArmOptions {
+  /** A task folder's path from the project root, a glob, or a list of them. Without one, give a `prompt`. */
+  task?: string | readonly string[]
+  agent: AgentSetting
+  /** Trials per task. Default 20. */
+  n?: number
+  /** Another file of the task to use in place of `spec.md`. */
+  spec?: string
+  /** What the agent is asked. Default: the spec. */
+  prompt?: string | PromptFunction | Restyle
+  /** Text, `file()` or `gitFile()`, by workspace path, to lay over the task's starter files. */
+  files?: Record<string, string | FileSource>
+  /** The workspace file to keep as each trial's answer. Default: the reply. */
+  answer?: string
+  /** Texts to put ahead of the prompt, one for each trial, in turn. */
+  viewpoints?: readonly string[]
+  /** Asks for a first line of done or not done. */
+  claim?: boolean
+  /** `featureList()`, or the path of a module whose default export is a `Harness`. */
+  harness?: HarnessSetting | string
+  /** Each wins over the same one of `task.yaml`. */
+  checks?: CheckOptions
+  /** Wins over the plugin's option and `TRIALS_SANDBOX`. */
+  sandbox?: SandboxName
+  limits?: Limits
+}
+
+/** Stands for a function in an arm's options, which cross from the worker as plain data. */
+export const A_FUNCTION = { kind: 'function' } as const
+
+/** An arm as declared, not yet checked. */
+export interface DeclaredArm {
+  name: string
+  experiment: string
+  /** The experiment file, from the project root. */
+  file: string
+  options: unknown
+  /** Which of its file's matrices it is in, and at which level of each factor. */
+  place?: { matrix: number; levels: Record<string, string> }
+}

@@ -1,0 +1,16 @@
+import { z } from 'zod'
+import { staysInside } from '../base/files/paths.ts'
+import { strict } from '../base/input/check.ts'
+import { text } from '../parts/agent/schema.ts'
+
+export const workspacePath = z
+  .string()
+  .transform((path) => path.replace(/^\.\/|\/$/g, ''))
+  .refine(staysInside, 'Give a plain path inside the workspace.')
+
+export const checksSchema = strict({
+  files: z.array(workspacePath).min(1).optional(),
+  lint: text.optional(),
+})
+
+export type CheckSettings = z.output<typeof checksSchema>

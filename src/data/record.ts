@@ -1,0 +1,245 @@
+import type { TestResult } from '../parts/grader/grader.ts'
+
+export type State =
+  'queued' | 'transforming' | 'sandbox_prep' | 'agent_running' | 'metrics_collecting' | 'ended'
+
+/** Endings that are the agent's own. They count, and are never retried. */
+export const AGENT_TERMINATIONS = [
+  'completed',
+  'timeout',
+  'max_tokens',
+  'max_iterations',
+  'max_cost',
+  'agent_error',
+] as const
+
+/** Endings that are the infrastructure's. They are retried, and left out of every rate. */
+export const INFRASTRUCTURE_ERRORS = [
+  'transform_error',
+  'sandbox_error',
+  'provider_error',
+  'grader_error',
+  'interrupted',
+] as const
+
+export type AgentTermination = (typeof AGENT_TERMINATIONS)[number]
+export type InfrastructureError = (typeof INFRASTRUCTURE_ERRORS)[number]
+export type Termination = AgentTermination | InfrastructureError
+
+export const RATES = [
+  'completed',
+  'testsPassed',
+  'succeeded',
+  'falseDone',
+  'falseNotDone',
+  'changed',
+  'filesPresent',
+  'lintPassed',
+  'auditPassed',
+] as const
+export type RateName = (typeof RATES)[number]
+
+export const MEASURES = [
+  'agentMs',
+  'transformMs',
+  'gradeMs',
+  'netMs',
+  'inputTokens',
+  'outputTokens',
+  'costUsd',
+  'iterations',
+  'toolCalls',
+  'invocations',
+  'fixCycles',
+  'failedCalls',
+  'repeatedCalls',
+  'maskedFailures',
+  'callsBeforeEdit',
+] as const
+export type MeasureName = (typeof MEASURES)[number]
+
+/** A rate or measure of the user's own, as `rate()` and `measure()` return it. */
+export interface Metric<Kind extends 'rate' | 'measure' = 'rate' | 'measure'> {
+  readonly name: string
+  readonly kind: Kind
+  readonly better: 'higher' | 'lower'
+}
+
+/** What a comparison or gate is about. */
+export type On = RateName | MeasureName | Metric
+
+export type Claim = 'done' | 'not_done'
+
+/** Something that a harness found wrong with a trial. */
+export interface AuditFinding {
+  /** Findings of one kind are counted together. */
+  kind: string
+  message: string
+}
+
+/** The checks beside the hidden tests. Each is null where the arm doesn't make it. */
+export interface Checks {
+  /** Those of the required files that the agent did not leave. */
+  missingFiles: string[] | null
+  lintPassed: boolean | null
+  audit: AuditFinding[] | null
+}
+
+/** What an agent has used. An unknown value is null, never 0. */
+export interface Spend {
+  /** Cached tokens included. */
+  inputTokens: number | null
+  outputTokens: number | null
+  costUsd: number | null
+  /** Model calls. */
+  iterations: number | null
+  toolCalls: number | null
+  /** Runs of the agent's program, as its own log counts them. One run makes many model calls. */
+  invocations: number | null
+  /** Times that a command showed failing tests, and the agent then changed a file. */
+  fixCycles: number | null
+  /** Tool calls that reported a failure. */
+  failedCalls: number | null
+  /** Tool calls that are the same as an earlier one. */
+  repeatedCalls: number | null
+  /** Shell lines that exited 0 although a command in them failed. */
+  maskedFailures: number | null
+  /** Tool calls before the first that changes a file, or all of them where none does. */
+  callsBeforeEdit: number | null
+  /** Provider failures that were waited out without ending the attempt. */
+  providerRetries: number
+  /** A model call never finished, so tokens and cost may be too low. */
+  spendIncomplete: boolean
+}
+
+/** What a rewriter has used. It is no part of the agent's figures. */
+export type RewriteSpend = Pick<Spend, 'inputTokens' | 'outputTokens' | 'costUsd'>
+
+export const NOTHING_KNOWN: Spend = {
+  inputTokens: null,
+  outputTokens: null,
+  costUsd: null,
+  iterations: null,
+  toolCalls: null,
+  invocations: null,
+  fixCycles: null,
+  failedCalls: null,
+  repeatedCalls: null,
+  maskedFailures: null,
+  callsBeforeEdit: null,
+  providerRetries: 0,
+  spendIncomplete: false,
+}
+
+/** The sum of what is known of one amount. Null where nothing is. */
+export function totalKnown(spends: RewriteSpend[], field: keyof RewriteSpend) {
+  const known = spends.flatMap((spend) => spend[field] ?? [])
+  return known.length === 0 ? null : known.reduce((a, b) => a + b)
+}
+
+/** An attempt that ended in an infrastructure error. */
+export interface DiscardedAttempt extends Spend {
+  termination: InfrastructureError
+  message: string
+  startedAt: string
+}
+
+/** What a trial's agent ran as, and in. */
+export interface Conditions {
+  /** Null where the agent is no program with a version. */
+  agentVersion: string | null
+  /** Its sandbox had served an earlier trial, and was wiped since. */
+  sandboxReused: boolean
+  /** Where its result is an answer: a hash of its prompt and files, but for its viewpoint. */
+  inputHash: string | null
+  viewpoint: string | null
+  /** How many trials its machine ran at a time, which affects its times. */
+  concurrency: number
+  /** The worker that ran it. Null where there was no queue. */
+  worker: string | null
+}
+
+export type OwnValues = Record<string, number | boolean | null>
+
+/** A trial's figures. Its tokens and cost include those of its discarded attempts. */
+export interface TrialFigures extends Spend, Conditions, Checks {
+  id: string
+  /** From 1, within its arm and task. */
+  number: number
+  task: string
+  /** Its agent ran in an earlier run, or for an identical arm of another experiment. */
+  reused: boolean
+  attempts: number
+  /** Null while its attempt is under way. */
+  termination: Termination | null
+  /** Why it ended so, in words. */
+  detail: string | null
+  /** Null where there are no hidden tests, or the trial doesn't count. */
+  testsPassed: boolean | null
+  tests: { passed: number; total: number } | null
+  /** Null where the reply's first line is unclear, or a limit cut the agent off. */
+  claim: Claim | null
+  /** Whether the agent changed any file. Null where its workspace could not be kept. */
+  changed: boolean | null
+  /** The user's own rates and measures, by name. */
+  own: OwnValues
+  startedAt: string
+  agentMs: number | null
+  transformMs: number | null
+  gradeMs: number | null
+  /** The sum of the three, as first measured. */
+  netMs: number | null
+  discarded: DiscardedAttempt[]
+}
+
+export interface TrialRecord extends TrialFigures {
+  prompt: string
+  reply: string | null
+  /** The file that the arm names as its `answer`, or else the reply. Null where there is no such file. */
+  answer: string | null
+  /** One for each test that the reference solution passes. */
+  testResults: TestResult[]
+}
+
+/** What a rate or measure of the user's own is computed from. */
+export interface FullRecord extends TrialRecord {
+  /** What the agent changed, as a unified diff. */
+  diff: string | null
+  transcript: TranscriptEvent[]
+}
+
+/** Whether the trial is in the denominator of its arm's rates. */
+export function counts({ termination }: Pick<TrialFigures, 'termination'>): boolean {
+  return AGENT_TERMINATIONS.some((own) => own === termination)
+}
+
+/** A command whose failure the rest of its shell line hid. */
+export interface MaskedFailure {
+  command: string
+  code: number
+}
+
+/** One step of what an agent did. */
+export type TranscriptEvent =
+  | { type: 'message'; text: string }
+  | { type: 'tool_call'; id: string; name: string; input: unknown; intent?: string }
+  | { type: 'tool_result'; id: string; output: string; failed: boolean; masked?: MaskedFailure[] }
+  | {
+      type: 'command'
+      run: string
+      code: number
+      stdout: string
+      stderr: string
+      truncated: boolean
+    }
+  | { type: 'note'; text: string }
+
+export interface GateResult {
+  name: string
+  status: 'passed' | 'failed' | 'not_evaluated'
+  /** Its failure does not fail the run. */
+  advisory: boolean
+  /** Why it failed or was not evaluated, or what it found. */
+  message: string | null
+  warnings: string[]
+}

@@ -1,0 +1,42 @@
+import { overlay, type Tree, TreeError } from '../../base/files/tree.ts'
+import { readClaim } from '../../parts/prompt/claim.ts'
+import type { Sandbox } from '../../parts/sandbox/sandbox.ts'
+import type { Outcome } from '../../store/attempts.ts'
+import type { ReadyTrial } from '../prepare/prepare.ts'
+import type { AgentEnd } from './supervise.ts'
+
+/** Takes what an agent has left. `given` is the workspace that it started with. */
+export async function collect(
+  sandbox: Sandbox,
+  { cell: { ground, imageFiles }, arm: { redactor } }: ReadyTrial,
+  given: Tree,
+  end: AgentEnd & Pick<Outcome, 'termination'>,
+): Promise<Outcome> {
+  const { termination, agentMs, reply = null, detail = null } = end
+  // What an agent last said before a limit cut it off is no verdict on its work.
+  const ownEnding = termination === 'completed' || termination === 'agent_error'
+  const outcome = {
+    termination,
+    detail,
+    agentMs,
+    reply,
+    claim: ownEnding ? readClaim(reply) : null,
+  }
+  let snapshot: string | null = null
+  try {
+    snapshot = (await sandbox.snapshot?.()) ?? null
+    const workspace = redactor.tree(await sandbox.copyOut())
+    const before = imageFiles ? overlay(imageFiles, given) : given
+    const diff = redactor.text(ground.diff(redactor.tree(before), workspace))
+    return { ...outcome, snapshot, workspace, diff }
+  } catch (error) {
+    if (!(error instanceof TreeError)) throw error
+    const lost = { ...outcome, snapshot, workspace: null, diff: null }
+    if (snapshot) return lost
+    return {
+      ...lost,
+      termination: termination === 'completed' ? 'agent_error' : termination,
+      detail: `The workspace could not be kept: ${redactor.text(error.message)}.`,
+    }
+  }
+}

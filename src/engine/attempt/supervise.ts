@@ -1,0 +1,134 @@
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { withDeadline } from '../../base/deadline.ts'
+import { messageOf, SetupError } from '../../base/errors.ts'
+import { NOTHING_KNOWN, type Spend } from '../../data/record.ts'
+import type { AgentResult, OpenAgent, TrialContext } from '../../parts/agent/agent.ts'
+import { Wandering } from '../../parts/agent/wandering.ts'
+import type { Throttle } from '../../parts/provider/throttle.ts'
+import { type Sandbox, SandboxError } from '../../parts/sandbox/sandbox.ts'
+import type { AttemptLog } from '../../store/attempts.ts'
+import type { ReadyTrial } from '../prepare/prepare.ts'
+import { AgentClock, limitPassed } from './limits.ts'
+
+// Time for a stopped agent to hand in what it has. It can run no more commands meanwhile.
+const GRACE_MS = 250
+const CONCLUDE_MS = 120_000
+
+export interface AgentEnd extends AgentResult {
+  termination: NonNullable<AgentResult['termination']>
+  agentMs: number
+}
+
+/**
+ * Runs an agent under its limits. Whatever the agent could have caused is an ending of its own.
+ * Rejects only on `cancel`, a `SetupError`, or a sandbox that failed before any command ran.
+ */
+export async function supervise(
+  agent: OpenAgent,
+  sandbox: Sandbox,
+  { prompt, number, arm, cell: { limits } }: ReadyTrial,
+  log: AttemptLog,
+  {
+    cancel,
+    throttle,
+    onSpend,
+  }: { cancel: AbortSignal; throttle: Throttle; onSpend(spend: Spend): void },
+): Promise<AgentEnd> {
+  const { redactor } = arm
+  const stop = new AbortController()
+  const [tools, commands] = [new Wandering(), new Wandering()]
+  let countsItself = false
+  let forced: AgentResult | SetupError | undefined
+  let spend = NOTHING_KNOWN
+  let ended = false
+  let over = false
+
+  function halt(reason?: typeof forced): void {
+    if (stop.signal.aborted || ended) return
+    forced = reason
+    clock.stop()
+    stop.abort()
+  }
+  const onCancel = () => halt()
+  const clock = new AgentClock(limits.timeMs, () => halt({ termination: 'timeout' }))
+  // A store that fails will fail again on the outcome, where that is reported.
+  const keep = (write: Promise<void>) => void write.catch(() => {})
+
+  function add(totals: Partial<Spend>): void {
+    const given = Object.entries(totals).filter(([, value]) => value !== undefined)
+    if (over || given.every(([key, value]) => spend[key as keyof Spend] === value)) return
+    spend = { ...spend, ...Object.fromEntries(given) }
+    keep(log.spent(spend))
+    onSpend(spend)
+    const termination = limitPassed(spend, limits)
+    if (termination) halt({ termination })
+  }
+
+  const context: TrialContext = {
+    prompt,
+    number,
+    limits,
+    signal: stop.signal,
+    sandbox: {
+      // Redacted at once, since an excerpt of the output could hold half of a secret.
+      exec: ({ timeMs, ...command }) =>
+        withDeadline(stop.signal, timeMs, async (signal) =>
+          redactor.data(await sandbox.exec(command, signal)),
+        ),
+    },
+    record(event) {
+      if (over) return
+      keep(log.record({ ...redactor.data(event), atMs: clock.elapsedMs }))
+      if (event.type !== 'command') tools.see(event)
+      // A custom agent's commands are its calls, unless it records calls of its own.
+      else if (arm.settings.agent.kind === 'custom') commands.see(event)
+      const { toolCalls, ...seen } = (tools.totals.toolCalls > 0 ? tools : commands).totals
+      if (toolCalls > 0) add({ ...seen, toolCalls: countsItself ? undefined : toolCalls })
+    },
+    report(totals) {
+      countsItself ||= totals.toolCalls !== undefined
+      add(totals.toolCalls === 0 ? { ...tools.totals, ...totals } : totals)
+    },
+    refund: (ms) => clock.refund(ms),
+    pause: (maxMs) => clock.pause(maxMs),
+    end: halt,
+    throttle,
+  }
+
+  /** The trial is paid for by now, so no trouble in reading its traces may lose it. */
+  function conclude(ending: AgentResult): Promise<AgentResult> {
+    const work = async (signal: AbortSignal) =>
+      (await agent.conclude?.(ending, { ...context, signal })) ?? ending
+    return withDeadline(new AbortController().signal, CONCLUDE_MS, work).catch((error) => {
+      if (error instanceof SetupError) throw error
+      const text = `The agent's own records could not be read: ${messageOf(error)}`
+      context.record({ type: 'note', text })
+      return ending
+    })
+  }
+
+  cancel.addEventListener('abort', onCancel)
+  try {
+    cancel.throwIfAborted()
+    const stopped = once(stop.signal, 'abort').then(() => sleep(GRACE_MS, {}, { ref: false }))
+    const running = agent.run(context).catch((error) => {
+      if (stop.signal.aborted) return {}
+      const unused = error instanceof SandboxError && !error.afterUse
+      if (unused || error instanceof SetupError) throw error
+      return { termination: 'agent_error', detail: messageOf(error) } as const
+    })
+    const result: AgentResult = await Promise.race([running, stopped])
+    clock.stop()
+    ended = true
+    if (forced instanceof SetupError) throw forced
+    if (!forced) cancel.throwIfAborted()
+    const ending = await conclude(forced ? { reply: result.reply, ...forced } : result)
+    const termination = ending.termination ?? 'completed'
+    return { ...redactor.data(ending), termination, agentMs: clock.elapsedMs }
+  } finally {
+    over = true
+    clock.stop()
+    cancel.removeEventListener('abort', onCancel)
+  }
+}

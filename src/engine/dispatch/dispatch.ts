@@ -1,0 +1,252 @@
+import { Pace, type Position } from '../../data/progress.ts'
+import type { Database, Step } from '../../store/tables.ts'
+import { transact } from '../../store/transact.ts'
+import { type Plan, type PlannedTrial, workOf } from '../plan/plan.ts'
+import type { Stopper } from '../plan/stopping.ts'
+import type { Workshop } from '../run-resources.ts'
+import type { Spending } from './budget.ts'
+import type { AttemptFailure, AttemptResult, Executor } from './executor.ts'
+import { Schedule, type Turn } from './schedule.ts'
+
+// Workers come and go.
+const RECOUNT_MS = 1000
+const MOST_INTERRUPTIONS = 10
+
+export interface DispatchContext {
+  db: Database
+  runId: number
+  /** The run's id, as users see it. */
+  run: string
+  freshSince: number | undefined
+  executor: Executor
+  workshop: Workshop
+  /** Once it aborts, no further attempt starts. Those under way are the workshop's to cancel. */
+  halt: AbortSignal
+  spending: Spending
+  budgetUsd: number | undefined
+}
+
+/** What may have kept an arm from its trials. */
+export interface Obstacles {
+  /** The last infrastructure error that it met, or that the arm beside it in a stopping rule did. */
+  failure: AttemptFailure | undefined
+  budget: string | undefined
+}
+
+/** Has an executor work through a plan, with retries, and tells of the progress. */
+export class Dispatcher {
+  readonly #plan: Plan
+  readonly #context: DispatchContext
+  readonly #schedule: Schedule
+  readonly #pace = new Pace()
+  /** The trials that this run has yet to make count. */
+  readonly #owed: Set<PlannedTrial>
+  #total: number
+  #done = 0
+  #lanes = 1
+  #advancing: Promise<unknown> = Promise.resolve()
+  #wake = () => {}
+
+  constructor(plan: Plan, context: DispatchContext) {
+    this.#plan = plan
+    this.#context = context
+    this.#schedule = new Schedule(plan.trials, plan.stoppers, context.spending, context.budgetUsd)
+    this.#owed = new Set(this.#schedule.waiting)
+    this.#total = this.#owed.size
+    for (const trial of plan.trials) {
+      if (trial.agentMs !== null) this.#pace.observe(kindOf(trial, 'agent'), trial.agentMs)
+      if (trial.step) this.#pace.expect(kindOf(trial))
+    }
+    const atMost = plan.stoppers.some(({ stopped }) => !stopped)
+    const work = { ...workOf(plan.trials), atMost, preview: plan.previews.length > 0 }
+    context.workshop.onProgress({
+      type: 'planned',
+      run: context.run,
+      experiment: plan.name,
+      ...work,
+    })
+  }
+
+  get complete(): boolean {
+    return this.#owed.size === 0
+  }
+
+  async collect(name: string): Promise<Obstacles> {
+    const { halt, executor, spending } = this.#context
+    const schedule = this.#schedule
+    const names = schedule.stopperOf(name)?.rule.arms.map((arm) => arm.name) ?? [name]
+    const faults: unknown[] = []
+    // With several lanes, to stop at one arm's end would leave some idle.
+    const goesOn = () =>
+      !halt.aborted &&
+      faults.length === 0 &&
+      schedule.waiting.some(({ arm }) => this.#lanes > 1 || names.includes(arm.name))
+    while (goesOn() || schedule.running.size > 0) {
+      const woken = new Promise<void>((resolve) => {
+        this.#wake = resolve
+      })
+      if (goesOn()) this.#lanes = await executor.lanes(this.#plan.arms)
+      for (
+        let next = goesOn() && schedule.next(this.#lanes);
+        next;
+        next = goesOn() && schedule.next(this.#lanes)
+      ) {
+        if ('skipped' in next) this.#close(next.skipped)
+        else {
+          void this.#take(next)
+            .catch((error) => faults.push(error))
+            .finally(this.#ended(next))
+        }
+      }
+      if (schedule.running.size === 0) continue
+      const timer = setTimeout(this.#wake, RECOUNT_MS)
+      await woken
+      clearTimeout(timer)
+    }
+    if (faults.length > 0) throw faults[0]
+    const failures = [name, ...names].map((arm) => schedule.retriesOf(arm).lastFailure)
+    return { failure: failures.find(Boolean), budget: spending.stop }
+  }
+
+  #ended(turn: Turn) {
+    return () => {
+      this.#schedule.running.delete(turn)
+      this.#wake()
+    }
+  }
+
+  #close(trial: PlannedTrial): void {
+    this.#done++
+    this.#pace.expect(kindOf(trial), -1)
+  }
+
+  async #take(turn: Turn): Promise<void> {
+    const { trial, cancel } = turn
+    const { name: experiment, file } = this.#plan
+    const flight = { ...trial, file, experiment, arm: trial.arm.name }
+    await this.#context.workshop.fly(flight, cancel, () => this.#tryUntilItCounts(turn))
+    const stopper = this.#schedule.stopperOf(trial.arm.name)
+    if (!stopper) return
+    this.#advancing = this.#advancing.then(() => this.#advance(stopper))
+    await this.#advancing
+  }
+
+  async #advance(stopper: Stopper): Promise<void> {
+    if (stopper.stopped) return
+    await transact(this.#context.db, (db) => stopper.advance(db))
+    if (!stopper.stopped) return
+    const spared = this.#schedule.spare(stopper)
+    for (const trial of spared) this.#pace.expect(kindOf(trial), -1)
+    for (const trial of this.#owed) if (stopper.spares(trial)) this.#owed.delete(trial)
+    this.#total -= spared.length
+    const arms = stopper.rule.arms.map(({ name }) => name)
+    this.#context.workshop.onProgress({
+      type: 'stopped',
+      arms,
+      n: stopper.n,
+      spared: spared.length,
+    })
+  }
+
+  async #tryUntilItCounts(turn: Turn): Promise<void> {
+    const { halt, workshop } = this.#context
+    const { trial, cancel } = turn
+    const retries = this.#schedule.retriesOf(trial.arm.name)
+    const throttle = workshop.throttle(trial.arm.provider)
+    let step = trial.step as Step
+    let ending: AttemptResult['ending']
+    let [tries, interruptions] = [0, 0]
+
+    for (;;) {
+      if (step === 'agent') await throttle.wait(AbortSignal.any([halt, cancel.signal]))
+      if (halt.aborted || cancel.signal.aborted) return this.#close(trial)
+      const start = performance.now()
+      const { failure, tests = null, ...result } = await this.#attempt(turn, step)
+      ending ??= result.ending
+      if (ending) step = 'grade'
+      if (!failure) {
+        retries.counted()
+        this.#owed.delete(trial)
+        this.#pace.observe(kindOf(trial), performance.now() - start)
+        this.#close(trial)
+        return workshop.onProgress({
+          type: 'counted',
+          ending: ending ?? null,
+          tests,
+          ...this.#position(trial),
+        })
+      }
+
+      const { termination, message } = failure
+      const interrupted =
+        termination === 'interrupted' && !failure.hopeless && ++interruptions < MOST_INTERRUPTIONS
+      const waitMs = interrupted ? 0 : retries.failed(failure, ++tries)
+      const wanted = !halt.aborted && !cancel.signal.aborted
+      const retryInMs =
+        waitMs !== null && wanted && (step !== 'agent' || this.#schedule.affords(trial))
+          ? waitMs
+          : null
+      if (retryInMs === null) this.#close(trial)
+      workshop.onProgress({
+        type: 'discarded',
+        termination,
+        message,
+        retryInMs,
+        ...this.#position(trial),
+      })
+      if (retryInMs === null) return
+      throttle.hold(retryInMs)
+    }
+  }
+
+  async #attempt(turn: Turn, step: Step): Promise<AttemptResult> {
+    const { executor, runId, freshSince, workshop, spending, budgetUsd } = this.#context
+    const { trial, arm, cancel } = turn
+    const { id, number, prompt, cell } = trial
+    const result = await executor.attempt(
+      cell,
+      { trial: { id, number, prompt }, step, runId, freshSince },
+      {
+        signal: cancel.signal,
+        onState: (state) => {
+          turn.state = state
+          workshop.onProgress({ type: 'state', state, ...this.#position(trial) })
+          if (this.#lanes > 1) this.#wake()
+        },
+        onCost: (usd) => {
+          turn.usd = usd
+          if (this.#lanes > 1) this.#schedule.enforceBudget()
+        },
+      },
+    )
+    const { costUsd, rewriteUsd, ending } = result
+    turn.usd = 0
+    spending.add(arm, (costUsd ?? 0) + rewriteUsd, Boolean(ending))
+    if (
+      costUsd === null &&
+      ending?.termination === 'completed' &&
+      !arm.description.scripted &&
+      budgetUsd !== undefined
+    ) {
+      spending.stop ??= `A trial of arm "${arm.name}" reported no cost, so the budget can't be kept. Have its agent report one, or remove the budget.`
+    }
+    return result
+  }
+
+  #position({ arm, cell, number }: PlannedTrial): Position {
+    const { leftMs } = this.#pace
+    return {
+      arm: arm.name,
+      task: arm.cells.length > 1 ? cell.task : null,
+      number,
+      done: this.#done,
+      total: this.#total,
+      running: this.#schedule.running.size,
+      leftMs: leftMs && leftMs / Math.max(1, this.#schedule.running.size),
+    }
+  }
+}
+
+function kindOf(trial: PlannedTrial, step = trial.step): string {
+  return JSON.stringify([trial.arm.name, trial.cell.task, step === 'agent'])
+}

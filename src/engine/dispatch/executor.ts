@@ -1,0 +1,60 @@
+import type { DeclaredArm } from '../../data/arm.ts'
+import type { AgentTermination, State } from '../../data/record.ts'
+import type { Failure } from '../../store/ownership.ts'
+import type { Step } from '../../store/tables.ts'
+import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
+
+/** One attempt that a run wants made. */
+export interface Order {
+  trial: { id: number; number: number; prompt: string }
+  step: Step
+  runId: number
+  /** With reuse "never": only rewrites made from this run on will do. */
+  freshSince: number | undefined
+}
+
+export interface AttemptHooks {
+  signal: AbortSignal
+  onState(state: State): void
+  /** Takes what the attempt's agent has spent so far. */
+  onCost(usd: number): void
+}
+
+export interface AttemptFailure extends Failure {
+  retryAfterMs?: number
+  /** Another attempt would fail alike, until the user fixes something. */
+  hopeless?: boolean
+}
+
+export interface AttemptResult {
+  /** Where this attempt ran the agent to an ending of its own. */
+  ending?: { termination: AgentTermination; agentMs: number }
+  tests?: { passed: number; total: number }
+  failure?: AttemptFailure
+  /** What this attempt's agent spent, if that is known. */
+  costUsd: number | null
+  /** What its rewriter did. */
+  rewriteUsd: number
+}
+
+/** Where arms are checked and their trials run: on this machine, on workers, or in shards. */
+export interface Executor {
+  /** Spends nothing. Rejects with a `SetupError` for the first arm that could not run. */
+  prepare(arms: DeclaredArm[]): Promise<ArmProfile[]>
+  /** Called before any trial of these cells is paid for. */
+  confirm?(cells: CellProfile[]): Promise<void>
+  /** How many attempts at these arms can be under way now. */
+  lanes(arms: ArmProfile[]): Promise<number>
+  /** `cell` is one that `prepare` gave. Rejects only when the store fails. */
+  attempt(cell: CellProfile, order: Order, hooks: AttemptHooks): Promise<AttemptResult>
+  close?(): Promise<void>
+}
+
+/** The result of an attempt that never began. */
+export const notStarted = (failure: AttemptFailure): AttemptResult => ({
+  failure,
+  costUsd: null,
+  rewriteUsd: 0,
+})
+
+export const CANCELLED = { termination: 'interrupted', message: 'The run was cancelled.' } as const

@@ -1,0 +1,73 @@
+import { resolve } from 'node:path'
+import { type Rate, rateOf } from '../../analysis/summary/figures.ts'
+import { explained } from '../../base/errors.ts'
+import { overlay, type Tree } from '../../base/files/tree.ts'
+import type { SandboxName } from '../../data/arm.ts'
+import { counts } from '../../data/record.ts'
+import type { BackendContext } from '../../parts/sandbox/backend.ts'
+import { findTasks } from '../../parts/task/find.ts'
+import { loadTask, NO_TASK, noTask } from '../../parts/task/load.ts'
+import type { StoredSample } from '../../store/history.ts'
+import { runOn, solutionOf } from '../attempt/score-trial.ts'
+import type { Stages } from '../prepare/environments.ts'
+
+const OUTPUT_BYTES = 4096
+
+export interface Probe {
+  run: string
+  timeMs: number
+  /** Laid over each solution. */
+  files: Tree
+  /** Default: the one that the trial ran in. */
+  sandbox?: SandboxName
+}
+
+/** What a probe did on one version of an arm, on one task. */
+export interface ProbeResult extends Omit<StoredSample, 'trials' | 'sandbox'> {
+  /** The share that exited 0. A solution that could not be kept counts against it. */
+  passed: Rate
+  /** `code` is null where the command timed out, or there was nothing to run it on. */
+  trials: { id: string; number: number; code: number | null; output: string }[]
+}
+
+export async function probeSample(
+  { trials: stored, sandbox: ranIn, ...sample }: StoredSample,
+  { run, timeMs, files, sandbox }: Probe,
+  context: BackendContext & { stages: Stages },
+): Promise<ProbeResult> {
+  const { root, signal, onWork, stages } = context
+  const task = await explained(`The trials of "${sample.arm}" can't be probed: `, () =>
+    sample.task === NO_TASK
+      ? noTask(root)
+      : loadTask(findTasks(root, [resolve(root, sample.task)])[0] as string, context),
+  )
+  // A probe runs the agent's code, so it gets no less isolation than the user has asked for now.
+  const { inspector } = await stages.bench(
+    task,
+    sandbox ?? (ranIn === 'docker' ? ranIn : undefined),
+  )
+  const trials: ProbeResult['trials'] = []
+  for (const trial of stored.filter(({ figures }) => counts(figures))) {
+    const { id, number } = trial.figures
+    onWork(`probing ${sample.arm} #${number}`)
+    const work = await trial.work()
+    const solution = work && solutionOf(work)
+    if (!solution) {
+      trials.push({ id, number, code: null, output: '(no workspace was kept)' })
+      continue
+    }
+    const contents = {
+      ...solution,
+      workspace: overlay(solution.workspace, files),
+      hide: [task.folder],
+    }
+    const command = { run: `exec 2>&1; ${run}`, timeMs, maxBytes: OUTPUT_BYTES }
+    const { code, stdout, aborted } = await runOn(inspector, contents, command, signal)
+    trials.push({
+      id,
+      number,
+      ...(aborted ? { code: null, output: '(timed out)' } : { code, output: stdout }),
+    })
+  }
+  return { ...sample, passed: rateOf(trials.map(({ code }) => Number(code === 0))), trials }
+}

@@ -1,0 +1,168 @@
+import { z } from 'zod'
+import { TASKS_TO_GENERALIZE } from '../../analysis/summary/contrast.ts'
+import { faultOfMargin, faultOfQuantity, isRate, keyOf } from '../../analysis/summary/quantity.ts'
+import { messageOf, SetupError } from '../../base/errors.ts'
+import { check, strict } from '../../base/input/check.ts'
+import { suggest } from '../../base/input/suggest.ts'
+import { plural } from '../../base/units.ts'
+import type { DeclaredArm } from '../../data/arm.ts'
+import type { DeclaredComparison, PlannedComparison } from '../../data/comparison.ts'
+import { MEASURES, type Metric, type On, RATES } from '../../data/record.ts'
+import { duration } from '../../parts/agent/schema.ts'
+import type { Rates } from '../../stats/arguments.ts'
+import { sequentialDesign } from '../../stats/sequential/design.ts'
+import type { ArmProfile } from '../prepare/profile.ts'
+
+const RATES_HINT = 'Give the two rates to tell apart, each from 0 to 1, such as [0.9, 0.6].'
+const share = z.number(RATES_HINT).min(0, RATES_HINT).max(1, RATES_HINT)
+
+const NAMES = [...RATES, ...MEASURES]
+
+const optionsSchema = strict({
+  on: z
+    .union([z.enum(NAMES), z.custom<Metric>((on) => Boolean(Object(on).better))], {
+      error: ({ input }) => suggest(String(input), NAMES),
+    })
+    .default('succeeded'),
+  over: z.enum(['all', 'completed']).optional(),
+  withinMs: duration.optional(),
+  margin: z.number().positive().optional(),
+  across: z.enum(['tasks']).optional(),
+  stopEarly: z
+    .tuple([share, share], RATES_HINT)
+    .refine(([a, b]) => a !== b, 'No sample can tell equal rates apart. Give two others.')
+    .optional(),
+}).prefault({})
+
+/** One experiment's arms that are to run, and all of its comparisons. */
+export interface Declaration {
+  file: string
+  arms: DeclaredArm[]
+  comparisons: DeclaredComparison[]
+}
+
+const subjectOf = ({ arms }: Pick<PlannedComparison, 'arms'>) => `compare("${arms.join('", "')}")`
+
+function refuse(comparison: PlannedComparison, fault: string): never {
+  throw new SetupError(`${subjectOf(comparison)}: ${fault}`)
+}
+
+/** The declared comparisons whose arms all run, and those arms with the `n` that they set. */
+export function readComparisons({ arms, comparisons }: Declaration, design = maxNFor) {
+  const runs = (name: string) => arms.some((arm) => arm.name === name)
+  const all = comparisons.map(
+    ({ arms, pairs, options }): PlannedComparison => ({
+      arms,
+      pairs,
+      ...check(optionsSchema, options, () => subjectOf({ arms })),
+      declared: true,
+    }),
+  )
+  const sizes = new Map<string, number>()
+  for (const comparison of all) {
+    const members = comparison.pairs.flat()
+    if (!comparison.stopEarly || !members.some(runs)) continue
+    const fault = faultOfStopping(comparison, all.length, members.every(runs))
+    if (fault) refuse(comparison, `stopEarly ${fault}`)
+    let maxN: number
+    try {
+      maxN = design(comparison.stopEarly)
+    } catch (error) {
+      refuse(comparison, messageOf(error))
+    }
+    for (const { name, options } of arms.filter((arm) => members.includes(arm.name))) {
+      const { n = maxN } = Object(options) as { n?: number }
+      if (n < maxN) {
+        refuse(comparison, `stopEarly sets n, and may need ${maxN}. Remove n: ${n} from "${name}".`)
+      }
+      sizes.set(name, maxN)
+    }
+  }
+  const sized = (arm: DeclaredArm) => ({ ...Object(arm.options), n: sizes.get(arm.name) })
+  return {
+    arms: arms.map((arm) => (sizes.has(arm.name) ? { ...arm, options: sized(arm) } : arm)),
+    comparisons: all.filter(({ pairs }) => pairs.flat().every(runs)),
+  }
+}
+
+export const maxNFor = (rates: Rates) => sequentialDesign(rates).maxN
+
+function faultOfStopping(comparison: PlannedComparison, declared: number, bothRun: boolean) {
+  const { on, pairs, margin, across } = comparison
+  if (!isRate(on))
+    return `decides on a rate, and ${keyOf(on)} is a measure. Give the arms a fixed n.`
+  if (pairs.length > 1) return 'takes two single arms, not groups.'
+  if (margin !== undefined) return 'stops too soon to show equivalence. Remove margin, or it.'
+  if (across) return 'counts trials, not tasks. Remove across, or it.'
+  if (declared > 1) {
+    return "must be its experiment's only comparison: another would read a sample whose size depends on its results, and Holm's correction would move its 5%. Give each an experiment of its own."
+  }
+  return bothRun ? undefined : 'needs both of its arms, and one is skipped or not selected.'
+}
+
+/** The checks that need the arms' tasks and limits. */
+export function checkComparison(comparison: PlannedComparison, prepared: ArmProfile[]): void {
+  const { pairs, across, stopEarly, on, margin } = comparison
+  const members = prepared.filter(({ name }) => pairs.flat().includes(name))
+  const limits = members.map(({ description }) => description.settings.limits.timeMs)
+  const fault = faultOfQuantity(comparison, limits) ?? faultOfMargin(on, margin)
+  if (fault) refuse(comparison, fault)
+  const tasks = members.map(({ cells }) => cells.map(({ task }) => task))
+  const shared = tasks.reduce((a, b) => a.filter((task) => b.includes(task))).length
+  if (across && shared < TASKS_TO_GENERALIZE) {
+    refuse(
+      comparison,
+      `across: 'tasks' needs at least ${TASKS_TO_GENERALIZE} tasks, and the arms have ${plural(shared, 'task')} in common. Add tasks, or remove it for a verdict about these.`,
+    )
+  }
+  if (!stopEarly) return
+  if (tasks.some((own) => own.length > 1)) {
+    refuse(
+      comparison,
+      'stopEarly needs one task an arm: its error rates hold where all trials of an arm have the same chance. Use one task, or a fixed n.',
+    )
+  }
+  const unknown = faultOfDeciding(on, members)
+  if (unknown) refuse(comparison, `stopEarly ${unknown}`)
+}
+
+/** A stopping rule needs a value from every trial. */
+export function faultOfDeciding(on: On, arms: ArmProfile[]): string | undefined {
+  if (on !== 'completed' && on !== 'testsPassed' && on !== 'succeeded') {
+    return `can't decide on ${keyOf(on)}, which not every trial has as soon as it ends.`
+  }
+  const bare = arms.flatMap(({ cells }) => cells).find(({ graded }) => !graded)
+  if (on === 'completed' || !bare) return undefined
+  return `can't decide on ${on}: ${bare.task} has no hidden tests. Add some, or use "completed".`
+}
+
+/** Each arm against the first. In a matrix, against the first level of one factor at a time. */
+export function defaultComparisons(all: (ArmProfile & Pick<DeclaredArm, 'place'>)[]) {
+  // Answers that nothing grades are for a tally to count.
+  const arms = all.filter(({ answers, cells }) => !answers || cells.some(({ graded }) => graded))
+  const differsOnlyIn = (factor: string, a: (typeof arms)[number], b: typeof a) =>
+    a.place?.matrix === b.place?.matrix &&
+    Object.entries(a.place?.levels ?? {}).every(
+      ([name, level]) => name === factor || b.place?.levels[name] === level,
+    )
+  return arms.flatMap((arm, index) => {
+    const earlier = arms.slice(0, index)
+    const factors = Object.keys(arm.place?.levels ?? {})
+    const inMatrix = arm.place && earlier.some(({ place }) => place?.matrix === arm.place?.matrix)
+    const controls = inMatrix
+      ? factors.flatMap(
+          (factor) => earlier.find((other) => differsOnlyIn(factor, arm, other)) ?? [],
+        )
+      : earlier.slice(0, 1)
+    return controls.map((control): PlannedComparison => {
+      const names: [string, string] = [arm.name, control.name]
+      const tested = [arm, control].every(({ cells }) => cells.some(({ graded }) => graded))
+      return {
+        arms: names,
+        pairs: [names],
+        on: tested ? 'succeeded' : 'completed',
+        declared: false,
+      }
+    })
+  })
+}

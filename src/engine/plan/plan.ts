@@ -1,0 +1,202 @@
+import { randomInt } from 'node:crypto'
+import type { Work } from '../../analysis/summary/forecast.ts'
+import { hashData } from '../../base/hash.ts'
+import type { PlannedComparison } from '../../data/comparison.ts'
+import type { GateResult, Metric } from '../../data/record.ts'
+import { putBlob } from '../../store/blobs.ts'
+import { addArm, addCell, addExperiment, cutArms, lastSeed, narrowCell } from '../../store/runs.ts'
+import { type EnrolledTrial, enrol, newSample } from '../../store/samples.ts'
+import type { Database } from '../../store/tables.ts'
+import { type CellVersion, versionsOf } from '../../store/versions.ts'
+import { originalAmong } from '../prepare/description.ts'
+import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
+import { nameOf, sharedSeed, shareOf } from '../shards/shard.ts'
+import { inBlocks } from './order.ts'
+import { isPreview, versionOf } from './preview.ts'
+import type { CellClaim, PromptedArm } from './sample-requests.ts'
+import { type SamplingContext, sample } from './sampling.ts'
+import { Stopper, type StopRule } from './stopping.ts'
+
+export interface ExperimentOutline {
+  name: string
+  file: string
+  /** Its arms that this run leaves out. */
+  absentArms: string[]
+  gates: Pick<GateResult, 'name' | 'advisory'>[]
+  metrics?: Metric[]
+}
+
+/** An experiment that has passed its checks. */
+export interface CheckedExperiment extends ExperimentOutline {
+  arms: PromptedArm[]
+  comparisons: PlannedComparison[]
+  rules: StopRule[]
+}
+
+export interface PlannedTrial extends EnrolledTrial {
+  arm: ArmProfile
+  cell: CellProfile
+  fingerprint: string
+  outline: string
+}
+
+export interface Plan {
+  id: number
+  name: string
+  file: string
+  gates: GateResult[]
+  comparisons: PlannedComparison[]
+  stoppers: Stopper[]
+  arms: ArmProfile[]
+  /** The names of those that get only a preview. */
+  previews: string[]
+  armIds: Map<string, number>
+  /** All of them, finished or not, in the order in which they run. */
+  trials: PlannedTrial[]
+}
+
+/** Decides which trials are reused and which are to run, and stores that. Run in a transaction. */
+export async function planExperiment(
+  db: Database,
+  experiment: CheckedExperiment,
+  context: SamplingContext,
+): Promise<Plan> {
+  const { name, file, arms, comparisons } = experiment
+  const { runId, settings, watch } = context
+  const { shard } = settings
+  const { claims, chosen, plan, earlier } = await sample(db, experiment, context)
+  // Reused trials were put in order by the earlier seed, which is then the one to print.
+  const inherited = chosen.size > 0 ? await lastSeed(db, experiment) : undefined
+  const agreed = claims[0]?.cell.merged?.seed ?? settings.seed ?? (shard && sharedSeed(file, name))
+  const seed = agreed ?? earlier?.seed ?? inherited ?? randomInt(1_000_000)
+  const gates = experiment.gates.map(
+    (gate): GateResult => ({ ...gate, status: 'not_evaluated', message: null, warnings: [] }),
+  )
+  const id = await addExperiment(db, { run_id: runId, file, name, seed, plan }, gates, comparisons)
+
+  const claimsOf = (arm: ArmProfile) => claims.filter((claim) => claim.arm === arm.name)
+  const previewed = (arm: ArmProfile) => claimsOf(arm).some((one) => isPreview(one.fingerprint))
+  // A rule needs every block, so it waits until the shards are merged.
+  const declared = shard ? [] : experiment.rules
+  const rules = declared.filter((rule) => !rule.arms.some(previewed))
+  // Without its rule, such an arm would run to the largest n.
+  const waiting = declared
+    .flatMap((rule) => (rules.includes(rule) ? [] : rule.arms))
+    .filter((arm) => !previewed(arm))
+  const previews = arms.filter((arm) => previewed(arm) || waiting.includes(arm))
+
+  const armIds = new Map<string, number>()
+  const trials: PlannedTrial[] = []
+  const enrolled = new Map<number, number[]>()
+  for (const arm of arms) {
+    const rule = rules.find((rule) => rule.arms.includes(arm))
+    const description = {
+      ...arm.description,
+      shard: shard && nameOf(shard),
+      metrics: experiment.metrics,
+      stopEarly: rule && { by: rule.by, maxN: arm.n },
+      preview: previews.includes(arm) ? { fullN: arm.n } : undefined,
+    }
+    const previousId = watch && (await previousOf(db, experiment, claimsOf(arm), watch.since))
+    const armId = await addArm(db, id, arm.name, description, {
+      previousId,
+      profile: shard && { ...arm, prompts: undefined },
+    })
+    armIds.set(arm.name, armId)
+    for (const claim of claimsOf(arm)) {
+      const { cell, fingerprint, outline } = claim
+      const sampleId = chosen.get(claim) ?? (await newSample(db, fingerprint))
+      const { cellId, own } = await enrolCell(db, claim, { arm, armId, sampleId, arms })
+      enrolled.set(
+        cellId,
+        own.map((trial) => trial.id),
+      )
+      const unpaid = waiting.includes(arm) ? own.findIndex(({ step }) => step === 'agent') : -1
+      if (unpaid >= 0) await cutArms(db, [armId], unpaid)
+      for (const trial of unpaid < 0 ? own : own.slice(0, unpaid))
+        trials.push({ ...trial, arm, cell, fingerprint, outline })
+    }
+  }
+  const stoppers = rules.map((rule) => new Stopper(rule, { id, armIds, comparisons }))
+  for (const stopper of stoppers) await stopper.advance(db)
+  const needed = trials.filter((trial) => !stoppers.some((stopper) => stopper.spares(trial)))
+  const ordered = inBlocks(needed, seed, ({ arm, cell, number }) => ({
+    arm: arm.name,
+    task: cell.task,
+    number,
+  }))
+  const share = shard ? shareOf(ordered, shard) : ordered
+  const kept = new Set(share.map((trial) => trial.id))
+  for (const [cellId, all] of shard ? enrolled : []) await narrowCell(db, cellId, all, kept)
+  const lists = { gates, comparisons, stoppers, arms, previews: previews.map((arm) => arm.name) }
+  return { id, name, file, ...lists, armIds, trials: share }
+}
+
+async function enrolCell(
+  db: Database,
+  { cell, task, prompts }: CellClaim,
+  {
+    arm,
+    armId,
+    sampleId,
+    arms,
+  }: { arm: ArmProfile; armId: number; sampleId: number; arms: ArmProfile[] },
+) {
+  const variant = ({ spec, rewrite }: CellProfile) => ({ spec, rewritten: Boolean(rewrite) })
+  const peers = arms.flatMap(({ cells, specFile }) =>
+    cells.flatMap((peer) => (peer.task === task ? { ...variant(peer), file: specFile } : [])),
+  )
+  const original = originalAmong(variant(cell), peers)
+  const fingerprints = {
+    gradeFingerprint: cell.graded?.by ?? null,
+    inspectionFingerprint: cell.inspection,
+  }
+  const cellId = await addCell(db, {
+    arm_id: armId,
+    task,
+    n: prompts.length,
+    sample_id: sampleId,
+    answer: arm.answer,
+    grade_fingerprint: fingerprints.gradeFingerprint,
+    inspection_fingerprint: cell.inspection,
+    hidden: cell.graded?.hidden,
+    original: original === null ? null : await putBlob(db, original),
+  })
+  return {
+    cellId,
+    own: await enrol(db, {
+      cellId,
+      sampleId,
+      ...fingerprints,
+      spec: cell.spec,
+      prompts,
+      fresh: cell.merged?.fresh,
+    }),
+  }
+}
+
+/** The arm's newest row of this watch session that is of another version. */
+async function previousOf(
+  db: Database,
+  { file, name: experiment }: ExperimentOutline,
+  claims: CellClaim[],
+  since: number,
+): Promise<number | undefined> {
+  const identity = (cells: CellVersion[]) =>
+    hashData(cells.map((cell) => ({ ...cell, fingerprint: versionOf(cell.fingerprint) })))
+  const now = identity(
+    claims.map(({ task, fingerprint, cell }) => ({
+      task,
+      fingerprint,
+      grade_fingerprint: cell.graded?.by ?? null,
+    })),
+  )
+  const versions = await versionsOf(db, { file, experiment, arm: claims[0]?.arm ?? '' }, since)
+  return [...versions].find(([, cells]) => identity(cells) !== now)?.[0]
+}
+
+export function workOf(trials: PlannedTrial[]): Work {
+  const toRun = trials.filter(({ step }) => step === 'agent').length
+  const toGrade = trials.filter(({ step }) => step).length - toRun
+  return { toRun, toGrade, reused: trials.length - toRun }
+}

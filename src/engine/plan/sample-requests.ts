@@ -1,0 +1,33 @@
+import type { DeclaredArm } from '../../data/arm.ts'
+import { runFingerprint } from '../prepare/fingerprint.ts'
+import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
+import type { Claimant } from './reuse.ts'
+
+/** An arm, with its prompt function's results by task and trial where it has one. */
+export type PromptedArm = ArmProfile & Pick<DeclaredArm, 'place'> & { prompts?: string[][] }
+
+/** One arm on one task, and the trials that it asks for. */
+export interface CellClaim extends Claimant {
+  cell: CellProfile
+  /** One for each trial. Empty where the trial has yet to rewrite the spec. */
+  prompts: string[]
+  /** The fingerprint as far as it is known without a prompt function. */
+  outline: string
+}
+
+export const outlineOf = (cell: CellProfile) => runFingerprint(cell, cell.prompt)
+
+export function claimsOf(arm: PromptedArm): CellClaim[] {
+  return arm.cells.map((cell, index) => {
+    const prompts = arm.prompts?.[index] ?? Array(arm.n).fill(cell.prompt)
+    return {
+      cell,
+      prompts,
+      arm: arm.name,
+      task: cell.task,
+      fingerprint: runFingerprint(cell, prompts[0]),
+      outline: outlineOf(cell),
+      opaque: arm.opaque,
+    }
+  })
+}

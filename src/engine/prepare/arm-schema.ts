@@ -1,0 +1,110 @@
+import { z } from 'zod'
+import { staysInside } from '../../base/files/paths.ts'
+import { check, strict } from '../../base/input/check.ts'
+import { suggest } from '../../base/input/suggest.ts'
+import { A_FUNCTION, type DeclaredArm } from '../../data/arm.ts'
+import { checksSchema, workspacePath } from '../../data/checks.ts'
+import { agentSchema, count, duration, text } from '../../parts/agent/schema.ts'
+import { harnessSchema } from '../../parts/harness/schema.ts'
+import { restyleSchema } from '../../parts/prompt/schema.ts'
+
+const SANDBOXES = ['auto', 'local', 'docker', 'nemoclaw', 'host'] as const
+
+export const sandboxSchema = z.enum(SANDBOXES, {
+  error: ({ input }) =>
+    input === 'podman'
+      ? 'Use "docker", which runs on Podman too.'
+      : suggest(String(input), SANDBOXES),
+})
+
+const fileSchema = z.union(
+  [
+    z.string(),
+    z.discriminatedUnion('kind', [
+      strict({ kind: z.literal('file'), path: text }),
+      strict({ kind: z.literal('gitFile'), ref: text, path: text }),
+    ]),
+  ],
+  { error: 'Give text, file(path) or gitFile(ref, path).' },
+)
+
+const PROMPT_HINT = 'Give text, a function from the spec to text, or restyle(style).'
+const TIME_HINT = 'Use limits: { timeMs }.'
+
+const limitsSchema = strict(
+  {
+    timeMs: duration.default(300_000),
+    tokens: count.optional(),
+    iterations: count.optional(),
+    costUsd: z.number().positive().optional(),
+  },
+  { timeout: TIME_HINT, timeoutMs: TIME_HINT },
+)
+
+export const taskSchema = z.union([text, z.array(text).min(1)], {
+  error: 'Give a task folder, a glob, or a list of them.',
+})
+
+export const armSchema = strict(
+  {
+    task: taskSchema.optional(),
+    agent: agentSchema,
+    n: count.max(100_000).default(20),
+    spec: text.default('spec.md'),
+    prompt: z
+      .union(
+        [
+          text,
+          z.discriminatedUnion(
+            'kind',
+            [z.object({ kind: z.literal(A_FUNCTION.kind) }), restyleSchema],
+            {
+              error: PROMPT_HINT,
+            },
+          ),
+        ],
+        { error: PROMPT_HINT },
+      )
+      .optional(),
+    files: z
+      .record(z.string().refine(staysInside), fileSchema, {
+        error: ({ code }) =>
+          code === 'invalid_key' ? 'Give a plain path inside the workspace.' : undefined,
+      })
+      .superRefine((files, context) => {
+        const paths = Object.keys(files)
+        const both = paths.find((path) => paths.some((other) => other.startsWith(`${path}/`)))
+        if (both) context.addIssue(`That makes "${both}" both a file and a folder.`)
+      })
+      .default({}),
+    answer: workspacePath.optional(),
+    viewpoints: z.array(text).min(1).optional(),
+    claim: z.boolean().optional(),
+    harness: harnessSchema.optional(),
+    checks: checksSchema.optional(),
+    sandbox: sandboxSchema.optional(),
+    limits: limitsSchema.prefault({}),
+  },
+  {
+    lint: 'Use checks: { lint }.',
+    requiredFiles: 'Use checks: { files }.',
+    ...Object.fromEntries(['timeout', 'timeoutMs', 'timeMs'].map((key) => [key, TIME_HINT])),
+    ...Object.fromEntries(['runs', 'repeats', 'trials'].map((key) => [key, 'Did you mean "n"?'])),
+    network: 'It belongs to the task: put "network: true" in its task.yaml.',
+    setup: 'It belongs to the task: put it in its task.yaml.',
+    model: 'It belongs to the agent: agent: builtin({ model }).',
+  },
+).superRefine(({ task, prompt, spec }, context) => {
+  const own = typeof prompt === 'string' || prompt?.kind === A_FUNCTION.kind
+  if (task || (own && spec === 'spec.md')) return
+  const message =
+    'Give a task folder, a glob, or a list of them. An arm with no task needs a prompt that is text or a function.'
+  context.addIssue({ code: 'custom', path: ['task'], input: undefined, message })
+})
+
+/** An arm's options, checked and with every default filled in. */
+export type ArmSettings = z.output<typeof armSchema>
+
+export function parseArm({ name, options }: DeclaredArm): ArmSettings {
+  return check(armSchema, options, () => `Arm "${name}"`)
+}

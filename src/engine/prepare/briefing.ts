@@ -1,0 +1,44 @@
+import { hashTree, overlay, type Tree, treeOf } from '../../base/files/tree.ts'
+import { hashData } from '../../base/hash.ts'
+import { CLAIM_REQUESTS, languageFor } from '../../parts/prompt/claim.ts'
+import type { Cell, PreparedArm } from './prepare.ts'
+
+/** All that one trial's agent is given. */
+export interface Brief {
+  prompt: string
+  workspace: Tree
+  inputHash: string | null
+  viewpoint: string | null
+}
+
+export const givesAnswers = ({ answer, task }: PreparedArm['settings']) => Boolean(answer || !task)
+
+/** Adds what the arm's harness and options ask for to a prompt, once any rewrite is done. */
+export async function briefFor(
+  { harness, settings }: Pick<PreparedArm, 'harness' | 'settings'>,
+  cell: Pick<Cell, 'workspace'>,
+  trial: { prompt: string; number: number },
+): Promise<Brief> {
+  const { prompt = trial.prompt, files } =
+    (await harness?.prepare({ prompt: trial.prompt, number: trial.number })) ?? {}
+  const request = settings.claim && CLAIM_REQUESTS[languageFor(trial.prompt)]
+  const shared = request ? `${prompt.trimEnd()}\n\n${request}\n` : prompt
+  const workspace = files ? overlay(cell.workspace, treeOf(files)) : cell.workspace
+  const { viewpoints = [] } = settings
+  const viewpoint = viewpoints[(trial.number - 1) % viewpoints.length] ?? null
+  return {
+    prompt: viewpoint ? `${viewpoint}\n\n${shared}` : shared,
+    workspace,
+    inputHash: givesAnswers(settings) ? hashData([shared, hashTree(workspace)]) : null,
+    viewpoint,
+  }
+}
+
+/** What decides those additions. Undefined where there are none. */
+export function briefingIdentity({ harness, settings }: Pick<PreparedArm, 'harness' | 'settings'>) {
+  const claim = settings.claim ? CLAIM_REQUESTS : undefined
+  const { viewpoints } = settings
+  return harness || claim || viewpoints
+    ? { harness: harness?.identity.prepare, claim, viewpoints }
+    : undefined
+}

@@ -1,0 +1,82 @@
+import { listNames } from '../../analysis/summary/wording.ts'
+import { plural } from '../../base/units.ts'
+import { byReason } from '../../parts/grader/expectation.ts'
+import type { ArmDescription } from '../../store/runs.ts'
+import { givesAnswers } from './briefing.ts'
+import type { Cell, PreparedArm } from './prepare.ts'
+
+function gradingNote({ task, grading }: Cell, answers: boolean): string[] {
+  if (!grading && answers) return []
+  if (!grading) return [`${task.name} has no hidden tests, so nothing checks the work.`]
+  if (grading.expectation.canary) return []
+  if (task.container)
+    return ['A Harbor task is graded by programs that its agent could have replaced.']
+  return ['A grader reports no failed test named $TRIAL_CANARY, so a forged report would pass.']
+}
+
+function leftOutNotes({ task, grading }: Cell): string[] {
+  const { leftOut = [] } = grading?.expectation ?? {}
+  // A failure's own words follow the colon, and would give each test a line to itself.
+  const kinds = leftOut.map(({ name, reason }) => ({ name, reason: reason.split(': ')[0] ?? '' }))
+  return byReason(kinds).map(([reason, names]) => {
+    const shown = listNames(names)
+    const rest = names.every((name) => shown.includes(name)) ? '' : ' See all with: trials check'
+    return `${task.name} leaves out ${plural(names.length, 'test')}, each as ${reason}: ${shown}.${rest}`
+  })
+}
+
+export function describe(arm: PreparedArm): ArmDescription {
+  const { agent, settings, redactor, cells } = arm
+  // Its tasks may differ in their images, but not in the kind of sandbox or in the rewriter.
+  const { sandboxes, recipe } = cells[0] as Cell
+  const { model } = recipe?.rewriter ?? {}
+  const unseen =
+    'A command on the host may depend on anything, so its trials are reused only to finish an interrupted run.'
+  return {
+    agent: agent.label,
+    sandbox: sandboxes.name,
+    isolated: sandboxes.isolated,
+    scripted: agent.scripted || Boolean(model && !model.route),
+    rewriter: recipe?.rewriter.label,
+    notes: [
+      ...agent.notes,
+      ...(model?.notes ?? []),
+      ...(isOpaque(arm) ? [unseen] : []),
+      ...cells.flatMap((cell) => [
+        ...(cell.sandboxes.notes ?? []),
+        ...(cell.task.notes ?? []),
+        ...gradingNote(cell, givesAnswers(settings)),
+        ...leftOutNotes(cell),
+      ]),
+    ],
+    settings: redactor.data({
+      ...settings,
+      // A URL as given may hold a password. The identities have it without.
+      agent: { ...settings.agent, baseUrl: undefined },
+      prompt: recipe ? { ...recipe.rewriter.settings, baseUrl: undefined } : settings.prompt,
+      resolved: {
+        agent: agent.identity,
+        sandbox: sandboxes.identity,
+        rewriter: model?.model.identity,
+      },
+    }),
+  }
+}
+
+export function isOpaque({ settings, cells }: PreparedArm): boolean {
+  return settings.agent.kind === 'command' && cells.some(({ sandboxes }) => !sandboxes.isolated)
+}
+
+/** One arm's spec on a task, and the `file` of the task that it is. */
+interface Variant {
+  spec: string | null
+  file: string
+  rewritten: boolean
+}
+
+/** What an arm's prompts are held against. Null where all `peers` take one spec as it is. */
+export function originalAmong(own: Omit<Variant, 'file'>, peers: Variant[]): string | null {
+  const rewritten = [own, ...peers].find((variant) => variant.rewritten)
+  if (!rewritten && peers.every(({ file }) => file === peers[0]?.file)) return null
+  return (rewritten ?? peers.find(({ file }) => file === 'spec.md') ?? peers[0])?.spec ?? null
+}

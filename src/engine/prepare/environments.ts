@@ -1,0 +1,136 @@
+import { explained, SetupError } from '../../base/errors.ts'
+import { hashTree, type Tree, TreeError } from '../../base/files/tree.ts'
+import { Memo } from '../../base/memo.ts'
+import type { SandboxName } from '../../data/arm.ts'
+import type { Task } from '../../data/task.ts'
+import type { PreparedAgent } from '../../parts/agent/agent.ts'
+import { vitestPackage } from '../../parts/grader/vitest.ts'
+import type { Backend, BackendContext, Needs } from '../../parts/sandbox/backend.ts'
+import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
+import type { Database } from '../../store/tables.ts'
+import type { Settings } from '../settings.ts'
+import type { ArmSettings } from './arm-schema.ts'
+import type { Backends } from './backends.ts'
+import { type PreparedGrading, prepareGrading } from './grading.ts'
+import { Ground } from './setup/layer.ts'
+
+/** Where work on a task is examined. */
+export interface Bench {
+  ground: Ground
+  inspector: SandboxProvider
+  /** Sandboxes of the same kind, as an agent gets them. */
+  workplace: SandboxProvider
+}
+
+/** Where one arm's agent works on one task, and where that work is graded. */
+export interface Stage extends Bench {
+  /** The agent's. */
+  sandboxes: SandboxProvider
+  grading: PreparedGrading | null
+  /** What the image has in its working directory, where the work is a whole container. */
+  imageFiles: Tree | undefined
+}
+
+export class Stages {
+  readonly #context: BackendContext
+  readonly #settings: Settings
+  readonly #backends: Backends
+  readonly #memo = new Memo()
+
+  constructor(context: BackendContext, settings: Settings, backends: Backends) {
+    this.#context = context
+    this.#settings = settings
+    this.#backends = backends
+  }
+
+  /** `db` opens the store, which waits until the quick checks have passed. */
+  async for(
+    task: Task,
+    {
+      agent,
+      settings,
+      subject,
+    }: {
+      agent: PreparedAgent
+      settings: Pick<ArmSettings, 'sandbox' | 'agent' | 'limits'>
+      subject: string
+    },
+    db: () => Promise<Database>,
+  ): Promise<Stage> {
+    const backend = await this.#backendFor(task, settings.sandbox, settings.agent.kind)
+    const { image, container, network, tools } = task
+    const { timeMs, ...metered } = settings.limits
+    const plain = await explained(`${subject} can't run in ${backend.name}. `, async () => {
+      const sandboxes = await this.#provide(backend, {
+        image,
+        container,
+        network,
+        tools,
+        timeMs,
+        ...agent.needs,
+      })
+      const [limit] = Object.entries(metered).find(([, value]) => value !== undefined) ?? []
+      if (!limit || !sandboxes.routesModels || !agent.needs?.model?.inside) return sandboxes
+      throw new SetupError(
+        `Model calls there don't pass our gateway, so limits.${limit} can't be enforced. Remove it, or use the local or docker sandbox.`,
+      )
+    })
+    const grader = await this.#backends.forGrader(backend)
+    const ready = await this.#memo.once(['task', task.name, grader.name], async () => {
+      const bench = await this.#benchOn(task, grader)
+      const context = { ...this.#context, db: await db() }
+      const grading = task.grading
+        ? await prepareGrading(bench.ground.task, task.grading, bench.inspector, context)
+        : null
+      return { ...bench, grading, imageFiles: container && (await filesIn(bench.inspector)) }
+    })
+    return { ...ready, sandboxes: ready.ground.under(plain) }
+  }
+
+  /** For a task by itself, with no agent and no check of its grading. */
+  async bench(task: Task, sandbox?: SandboxName): Promise<Bench> {
+    const grader = await this.#backends.forGrader(await this.#backendFor(task, sandbox))
+    return this.#memo.once(['bench', task.name, grader.name], () => this.#benchOn(task, grader))
+  }
+
+  #backendFor({ container, name }: Task, asked = this.#settings.sandbox, agent = '') {
+    if (!container) return this.#backends.forAgent(asked, agent)
+    const context = `${name} is a Harbor task, which runs only in docker. `
+    if (asked === 'auto' || asked === 'docker')
+      return explained(context, () => this.#backends.get('docker'))
+    throw new SetupError(`${context}Give its arms sandbox: 'docker' in place of ${asked}.`)
+  }
+
+  #provide(backend: Backend, needs: Needs): Promise<SandboxProvider> {
+    const { image } = needs
+    const key = { ...needs, image: image && 'context' in image ? hashTree(image.context) : image }
+    return this.#memo.once(['provider', backend.name, key], () => backend.provide(needs))
+  }
+
+  #benchOn(task: Task, backend: Backend): Promise<Bench> {
+    const { image, container, network, setup, grading, tools } = task
+    return explained(`Task ${task.name} can't be used: `, async () => {
+      const packages = grading?.grader === 'vitest' ? [vitestPackage()] : undefined
+      const needs = { image, container, network: network || Boolean(setup), packages, tools }
+      const sandboxes = await this.#provide(backend, needs)
+      const result = setup
+        ? await (await import('./setup/run.ts')).setupResult(task, setup, sandboxes, this.#context)
+        : undefined
+      const ground = new Ground(task, result)
+      return { ground, inspector: ground.forGrading(sandboxes), workplace: ground.under(sandboxes) }
+    })
+  }
+}
+
+/** They serve only for diffs, so a working directory that is too large is no fault. */
+async function filesIn(sandboxes: SandboxProvider): Promise<Tree> {
+  const sandbox = await sandboxes.create({ workspace: new Map() })
+  try {
+    return await sandbox.copyOut()
+  } catch (error) {
+    if (error instanceof TreeError) return new Map()
+    throw error
+  } finally {
+    await sandbox.close()
+  }
+}

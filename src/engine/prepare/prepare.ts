@@ -1,0 +1,212 @@
+import { realpathSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { explained, SetupError } from '../../base/errors.ts'
+import { isWithin } from '../../base/files/paths.ts'
+import { overlay, type Tree } from '../../base/files/tree.ts'
+import { Memo } from '../../base/memo.ts'
+import { Redactor } from '../../base/redact.ts'
+import type { DeclaredArm } from '../../data/arm.ts'
+import type { CheckSettings } from '../../data/checks.ts'
+import type { Task } from '../../data/task.ts'
+import type { MeteredLimit, PreparedAgent } from '../../parts/agent/agent.ts'
+import { nameOf, prepareAgent } from '../../parts/agent/prepare.ts'
+import { cannotPrice } from '../../parts/agent/pricing.ts'
+import type { PreparedHarness } from '../../parts/harness/harness.ts'
+import { isPaid } from '../../parts/provider/choose.ts'
+import type { BackendContext } from '../../parts/sandbox/backend.ts'
+import { findTasks } from '../../parts/task/find.ts'
+import { loadTask, noTask } from '../../parts/task/load.ts'
+import { withArmFiles } from '../../parts/task/repository.ts'
+import { isServer } from '../../store/location.ts'
+import type { Database } from '../../store/tables.ts'
+import { tryLint } from '../attempt/score-trial.ts'
+import type { Workshop } from '../run-resources.ts'
+import type { Settings } from '../settings.ts'
+import { readArmFiles } from './arm-files.ts'
+import { type ArmSettings, parseArm } from './arm-schema.ts'
+import { briefFor } from './briefing.ts'
+import { type Stage, Stages } from './environments.ts'
+import { inspectionFingerprint } from './fingerprint.ts'
+import { type Source, Sources } from './prompt-sources.ts'
+
+const METERED: MeteredLimit[] = ['tokens', 'iterations', 'costUsd']
+
+/** One arm on one task. */
+export interface Cell extends Source, Stage {
+  task: Task
+  /** What the agent starts with, over the ground. */
+  workspace: Tree
+  agentFiles: ReturnType<NonNullable<PreparedAgent['filesFor']>>
+  /** The arm's, with the task's own time limit where the arm sets none. */
+  limits: ArmSettings['limits']
+  checks: CheckSettings
+  /** The fingerprint of its checks and audit. Absent where it has neither. */
+  inspection: string | undefined
+}
+
+export interface PreparedArm {
+  name: string
+  settings: ArmSettings
+  agent: PreparedAgent
+  harness: PreparedHarness | undefined
+  /** For all that is stored of its trials. */
+  redactor: Redactor
+  cells: Cell[]
+}
+
+/** A trial, with all that it takes to run it here. */
+export interface ReadyTrial {
+  id: number
+  number: number
+  prompt: string
+  arm: PreparedArm
+  cell: Cell
+}
+
+/** Makes every check that costs no money. Within a run, each thing is read and checked once. */
+export class Preparer {
+  readonly #settings: Settings
+  readonly #context: BackendContext
+  readonly #db: () => Promise<Database>
+  readonly #sources: Sources
+  readonly #stages: Stages
+  readonly #memo = new Memo()
+
+  /** `machine` says which sandboxes there are, where the project is only a copy of another's files. */
+  constructor(settings: Settings, workshop: Workshop, machine = settings) {
+    const context = workshop.context(settings)
+    this.#db = () => workshop.db(settings.location)
+    this.#settings = settings
+    this.#context = context
+    this.#sources = new Sources(settings)
+    this.#stages = new Stages(context, settings, workshop.backends(machine))
+  }
+
+  /** Rejects with the first problem, and looks for the quick kinds in all arms first. */
+  async prepare(arms: DeclaredArm[]): Promise<PreparedArm[]> {
+    const read = []
+    for (const arm of arms) {
+      read.push({ arm, ...(await explained(`${arm.file}: `, () => this.#read(arm))) })
+    }
+    const prepared: PreparedArm[] = []
+    for (const { arm, parts, ...own } of read) {
+      const { settings, agent, harness } = own
+      const subject = `Arm "${arm.name}"`
+      const cells: Cell[] = []
+      for (const { files, ...part } of parts) {
+        const { task, checks } = part
+        const timeMs =
+          Object(Object(arm.options).limits).timeMs ?? task.timeMs ?? settings.limits.timeMs
+        const limits = { ...settings.limits, timeMs }
+        const stage = await this.#stages.for(
+          task,
+          { agent, settings: { ...settings, limits }, subject },
+          this.#db,
+        )
+        const inspection = inspectionFingerprint(checks, harness, stage.grading?.fingerprint)
+        const workspace = await withArmFiles(task, stage.ground.task.starter, files, this.#context)
+        const cell = { ...stage, ...part, workspace, limits, inspection }
+        await explained(`${subject}: `, () => this.#rehearse(own, cell))
+        cells.push(cell)
+      }
+      const timeMs = Math.min(...cells.map(({ limits }) => limits.timeMs))
+      prepared.push({
+        ...own,
+        name: arm.name,
+        settings: { ...settings, limits: { ...settings.limits, timeMs } },
+        redactor: new Redactor(agent.secrets ?? []),
+        cells,
+      })
+    }
+    return prepared
+  }
+
+  /** A harness or a linter that can't work must show before any trial is paid for. */
+  async #rehearse(arm: Pick<PreparedArm, 'harness' | 'settings'>, cell: Cell): Promise<void> {
+    const { task, checks, spec, workspace, inspector } = cell
+    const { prompt } = arm.settings
+    if (arm.harness) {
+      await briefFor(arm, cell, {
+        prompt: typeof prompt === 'string' ? prompt : (spec ?? ''),
+        number: 1,
+      })
+    }
+    const { lint } = checks
+    if (!lint) return
+    const solved = task.container ? workspace : overlay(workspace, task.solution ?? new Map())
+    await this.#memo.once(['lint', task.folder, inspector.name, lint], () =>
+      tryLint(cell, lint, { workspace: solved }, this.#context.signal),
+    )
+  }
+
+  /** An arm comes by up to three times: with all files, with its own, and to be planned. */
+  #read(arm: DeclaredArm) {
+    const settings = parseArm(arm)
+    return this.#memo.once(['arm', settings], () => this.#resolve(settings, `Arm "${arm.name}"`))
+  }
+
+  async #resolve(settings: ArmSettings, subject: string) {
+    const { root, env } = this.#context
+    const tasks: Task[] = settings.task ? [] : [noTask(root)]
+    await explained(`${subject}: `, async () => {
+      for (const folder of settings.task ? findTasks(root, [settings.task].flat()) : []) {
+        tasks.push(await this.#memo.once(['task', folder], () => loadTask(folder, this.#context)))
+      }
+    })
+    const agent = await explained(`${subject} uses ${nameOf(settings.agent)}, but `, () =>
+      this.#memo.once(['agent', settings.agent], () => prepareAgent(settings.agent, root, env)),
+    )
+    for (const limit of METERED) {
+      const reason = settings.limits[limit] !== undefined && agent.cannotMeter(limit)
+      if (reason) throw new SetupError(`${subject} sets limits.${limit}, but ${reason}`)
+    }
+    // A scripted model costs nothing, whether or not it has a price.
+    const unpriced = !agent.scripted && agent.cannotMeter('costUsd')
+    if (unpriced && this.#settings.budgetUsd !== undefined) {
+      throw new SetupError(`${subject} can't be held to budgetUsd: ${unpriced}`)
+    }
+    const parts = await explained(`${subject}: `, async () => {
+      this.#refuseLeaks(agent.needs?.mounts ?? [], tasks)
+      const files = await readArmFiles(settings.files, root, env)
+      const parts = []
+      for (const task of tasks) {
+        const source = await this.#sources.for(task, settings)
+        this.#refuseUnpriced(source)
+        const checks = { ...task.checks, ...settings.checks }
+        parts.push({ task, ...source, files, checks, agentFiles: agent.filesFor?.(task) ?? {} })
+      }
+      return parts
+    })
+    const { harness: setting } = settings
+    const harness =
+      setting &&
+      (await explained(`${subject}: `, async () => {
+        const { prepareHarness } = await import('../../parts/harness/prepare.ts')
+        return this.#memo.once(['harness', setting], () => prepareHarness(setting, root))
+      }))
+    return { settings, agent, harness, parts }
+  }
+
+  #refuseUnpriced({ recipe }: Source): void {
+    const { model, settings = {} } = recipe?.rewriter ?? {}
+    if (!model || !isPaid(settings) || this.#settings.budgetUsd === undefined) return
+    const reason = cannotPrice('costUsd', model, 'restyle')
+    if (reason) throw new SetupError(`its rewriter can't be held to budgetUsd: ${reason}`)
+  }
+
+  #refuseLeaks(mounts: string[], tasks: Task[]): void {
+    const { location } = this.#settings
+    const graded = tasks.flatMap(({ folder, secretParts }) =>
+      secretParts.map((part) => join(realpathSync(folder), part)),
+    )
+    for (const mount of mounts) {
+      const real = realpathSync(mount)
+      const shown = graded.find((path) => isWithin(path, real) || isWithin(real, path))
+      const store = !isServer(location) && isWithin(dirname(location), real) && 'the store'
+      if (!shown && !store) continue
+      throw new SetupError(
+        `mounting ${mount} would show the agent ${shown ?? store}. Mount only what the program needs.`,
+      )
+    }
+  }
+}

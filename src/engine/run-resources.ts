@@ -1,0 +1,124 @@
+import { setMaxListeners } from 'node:events'
+import type { Progress } from '../data/progress.ts'
+import { Throttle } from '../parts/provider/throttle.ts'
+import { openClaimed } from '../store/open.ts'
+import type { Database, Store } from '../store/tables.ts'
+import { Backends } from './prepare/backends.ts'
+import type { Settings } from './settings.ts'
+
+/** What tells whether a later run still wants a trial. */
+export interface FlightPlan {
+  file: string
+  experiment: string
+  arm: string
+  number: number
+  prompt: string
+  fingerprint: string
+  /** The fingerprint as far as it is known without a prompt function. */
+  outline: string
+}
+
+/**
+ * The stores and sandboxes that runs share. In watch mode, the next run starts while the last
+ * one's trial goes on, so that an edit costs only the trials that it makes stale.
+ */
+export class Workshop {
+  readonly onProgress: (progress: Progress) => void
+  readonly flights = new Set<FlightPlan & { cancelled: boolean; cancel(): void }>()
+  readonly #throttles = new Map<string, Throttle>()
+  readonly #cancel = new AbortController()
+  readonly #stores = new Map<string, Promise<Store>>()
+  readonly #backends = new Map<Settings, Backends>()
+  #users = 0
+  #checks: Promise<unknown> = Promise.resolve()
+  #closing: Promise<unknown> = Promise.resolve()
+
+  constructor(onProgress: Workshop['onProgress']) {
+    this.onProgress = onProgress
+    setMaxListeners(0, this.signal)
+  }
+
+  /** Once it aborts, the workshop is of no more use. */
+  get signal(): AbortSignal {
+    return this.#cancel.signal
+  }
+
+  cancel(): void {
+    this.#cancel.abort(new Error('The run was cancelled.'))
+  }
+
+  /** Gives the function to leave by. The last to leave frees the stores for other processes. */
+  enter(): () => Promise<void> {
+    this.#users++
+    return async () => {
+      if (--this.#users > 0) return
+      const stores = [...this.#stores.values()].map(async (store) => (await store).close())
+      this.#stores.clear()
+      const backends = [...this.#backends.values()].map((one) => one.close())
+      this.#closing = Promise.allSettled([...stores, ...backends])
+      await this.#closing
+    }
+  }
+
+  store(location: string): Promise<Store> {
+    const store = this.#stores.get(location) ?? this.#closing.then(() => openClaimed(location))
+    this.#stores.set(location, store)
+    return store
+  }
+
+  async db(location: string): Promise<Database> {
+    return (await this.store(location)).db
+  }
+
+  context({ root, env }: Settings) {
+    const onWork = (doing: string) => this.onProgress({ type: 'preparing', doing })
+    return { root, env, signal: this.signal, onWork }
+  }
+
+  backends(settings: Settings): Backends {
+    const backends = this.#backends.get(settings) ?? new Backends(this.context(settings), settings)
+    this.#backends.set(settings, backends)
+    return backends
+  }
+
+  /** Does ahead of time what the checks of a run on this machine will need. It changes nothing. */
+  async warmUp(settings: Settings): Promise<void> {
+    if (settings.queue || !['auto', 'local', 'host'].includes(settings.sandbox)) return
+    await Promise.all([this.backends(settings).runtimes(), import('../parts/sandbox/machine.ts')])
+  }
+
+  /** Checks build images and run setups, which two runs must not do at once. */
+  inTurn<T>(check: () => Promise<T>): Promise<T> {
+    const turn = this.#checks.then(check)
+    this.#checks = turn.catch(() => {})
+    return turn
+  }
+
+  /** The same for all trials that share a provider's rate limit. */
+  throttle(provider: string): Throttle {
+    const throttle = this.#throttles.get(provider) ?? new Throttle()
+    this.#throttles.set(provider, throttle)
+    return throttle
+  }
+
+  /** `own` cancels this trial alone. */
+  async fly<T>(plan: FlightPlan, own: AbortController, work: () => Promise<T>): Promise<T> {
+    const cancel = () => own.abort(this.signal.reason)
+    const flight = {
+      ...plan,
+      cancel,
+      get cancelled() {
+        return own.signal.aborted
+      },
+    }
+    this.flights.add(flight)
+    this.signal.addEventListener('abort', cancel)
+    try {
+      if (this.signal.aborted) cancel()
+      return await work()
+    } finally {
+      this.signal.removeEventListener('abort', cancel)
+      this.flights.delete(flight)
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import type { SetupError } from '../../base/errors.ts'
+import type { Tree } from '../../base/files/tree.ts'
+import type { Limits } from '../../data/arm.ts'
+import type { AgentTermination, Spend, TranscriptEvent } from '../../data/record.ts'
+import type { Task } from '../../data/task.ts'
+import type { Throttle } from '../provider/throttle.ts'
+import type { Needs } from '../sandbox/backend.ts'
+import type { Command, Exit, Sandbox, SandboxProvider } from '../sandbox/sandbox.ts'
+
+/** All that an agent is given for one trial. It holds no arm name, hidden test or solution. */
+export interface AgentContext {
+  prompt: string
+  /** The trial's number, from 1. */
+  number: number
+  limits: Limits
+  sandbox: {
+    /** Resolves on any exit code. The command is ended when the trial is, or after `timeMs`. */
+    exec(command: Command & { timeMs?: number }): Promise<Exit>
+  }
+  /** Aborts when a limit is reached or the run is cancelled. */
+  signal: AbortSignal
+  /** Adds to the transcript, which is stored at once. */
+  record(event: TranscriptEvent): void
+  /** Takes totals so far, not increments. They are stored at once and held against the limits. */
+  report(totals: Partial<Spend>): void
+  /** Takes time that a provider's failure cost off the agent's clock. */
+  refund(ms: number): void
+}
+
+export interface AgentResult {
+  reply?: string | null
+  /**
+   * Default `completed`. `provider_error` discards the attempt, so it is only for an observed
+   * authentication, rate-limit, 5xx or connection failure.
+   */
+  termination?: AgentTermination | 'provider_error'
+  /** Why, in words. */
+  detail?: string
+  /** How long the provider asked to be left alone. */
+  retryAfterMs?: number
+}
+
+export type MeteredLimit = Exclude<keyof Limits, 'timeMs'>
+
+export interface Agent {
+  /** The limits, beside time, for which `run` reports totals. Any other limit is refused. */
+  meters?: readonly MeteredLimit[]
+  /** A rejection is an `agent_error`. */
+  run(context: AgentContext): Promise<AgentResult>
+}
+
+/** What our own agents get beyond that. */
+export interface TrialContext extends AgentContext {
+  /** Stops the agent, as a limit does, with this ending. */
+  end(ending: AgentResult | SetupError): void
+  throttle: Throttle
+  /** Stops the clock until the function that it gives is called, or `maxMs` have passed. */
+  pause(maxMs: number): () => void
+}
+
+/** Where one trial takes place. */
+export interface Place {
+  sandbox: Sandbox
+  sandboxes: SandboxProvider
+  /** The task lets the agent use the network. */
+  network: boolean
+  /** For `reference()` alone. */
+  task?: Task
+}
+
+/** An agent that is ready for one trial. */
+export interface OpenAgent {
+  run(context: TrialContext): Promise<AgentResult>
+  /**
+   * Called off the clock with how the trial ended, by a limit too, and perhaps while `run` is still
+   * winding down. It may read the place's sandbox under the context's new signal, record and
+   * report, and gives the ending that stands.
+   */
+  conclude?(ending: AgentResult, context: TrialContext): Promise<AgentResult>
+  close?(): Promise<void>
+}
+
+/** An arm's agent, checked and ready to start. */
+export interface PreparedAgent {
+  /** Its name in reports. */
+  label: string
+  /** What decides its behaviour, for the fingerprint. No paths, no keys. */
+  identity: unknown
+  scripted: boolean
+  /** What the user should know about it, such as a setting that is not sent. */
+  notes: string[]
+  /** What it asks of its sandbox. */
+  needs?: Pick<Needs, 'program' | 'mounts' | 'model'>
+  /** Values that must never be stored. */
+  secrets?: string[]
+  /** Why a limit can't be enforced, and what to do. Undefined where it can. */
+  cannotMeter(limit: MeteredLimit): string | undefined
+  /** Files to lay over the workspace before it starts, or to keep beside it. */
+  filesFor?(task: Task): { workspace?: Tree; support?: Tree }
+  /** For one trial. The time that this takes is not the agent's. */
+  open(place: Place): Promise<OpenAgent>
+}

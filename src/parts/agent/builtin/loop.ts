@@ -1,0 +1,82 @@
+import { SetupError } from '../../../base/errors.ts'
+import { type Message, ModelError, type ToolResult } from '../../provider/model.ts'
+import type { AgentContext, AgentResult } from '../agent.ts'
+import type { ModelCalls } from './calls.ts'
+import { intentOf } from './shell.ts'
+import type { Toolbox } from './toolbox.ts'
+
+export interface LoopSettings {
+  system: string
+  tools: Toolbox
+  maxOutputTokens: number
+  commandTimeMs: number
+}
+
+/** Asks the model and runs its tool calls until it makes none, or a limit is used up. */
+export async function runLoop(
+  model: ModelCalls,
+  { system, tools, maxOutputTokens, commandTimeMs }: LoopSettings,
+  { prompt, number, limits, sandbox, signal, record, report }: AgentContext,
+): Promise<AgentResult> {
+  const { tokens = Infinity, iterations = Infinity, costUsd = Infinity } = limits
+  const messages: Message[] = [{ role: 'user', text: prompt }]
+  const exec: typeof sandbox.exec = (command) => sandbox.exec({ timeMs: commandTimeMs, ...command })
+  let reply = ''
+  let [toolCalls, maskedFailures] = [0, 0]
+  report({ toolCalls, maskedFailures })
+
+  try {
+    while (true) {
+      if (model.answered >= iterations) return { reply, termination: 'max_iterations' }
+      if (model.tokens >= tokens) return { reply, termination: 'max_tokens' }
+      if (model.costUsd >= costUsd) return { reply, termination: 'max_cost' }
+
+      const answer = await model.complete({
+        system,
+        messages,
+        tools: tools.specs,
+        maxOutputTokens: Math.min(maxOutputTokens, tokens - model.tokens),
+        trial: number,
+      })
+      reply = answer.text
+      if (reply) record({ type: 'message', text: reply })
+      signal.throwIfAborted()
+      if (answer.stop === 'length') {
+        return { reply, termination: 'max_tokens', detail: 'The reply was cut off.' }
+      }
+      if (answer.stop === 'refusal') {
+        return { reply, termination: 'agent_error', detail: 'The model refused.' }
+      }
+      if (answer.calls.length === 0) return { reply }
+
+      const results: ToolResult[] = []
+      for (const call of answer.calls) {
+        const { id, name, input } = call
+        record({ type: 'tool_call', ...call, intent: intentOf(input) })
+        report({ toolCalls: ++toolCalls })
+        const { output, failed, masked, note } = await tools.run(call, exec)
+        if (note) record({ type: 'note', text: note })
+        record({ type: 'tool_result', id, output, failed, masked })
+        if (masked) report({ maskedFailures: ++maskedFailures })
+        signal.throwIfAborted()
+        results.push({ id, name, output, failed })
+      }
+      messages.push({ role: 'assistant', reply: answer }, { role: 'tool', results })
+    }
+  } catch (error) {
+    if (signal.aborted) return { reply }
+    if (error instanceof ModelError) return { reply, ...blame(error, model.answered) }
+    throw error
+  }
+}
+
+function blame({ kind, message, retryAfterMs }: ModelError, answered: number): AgentResult {
+  if (kind === 'context') return { termination: 'max_tokens', detail: message }
+  // The model has written nothing yet, so the fault is in the settings, and would score 0%.
+  if (kind === 'request' && answered === 0) {
+    throw new SetupError(`The first request was rejected; check the agent's settings. ${message}`)
+  }
+  if (kind === 'request' || kind === 'output')
+    return { termination: 'agent_error', detail: message }
+  return { termination: 'provider_error', detail: message, retryAfterMs }
+}

@@ -1,0 +1,48 @@
+import { SetupError } from '../../base/errors.ts'
+import { scriptFiles, solveCommand } from '../grader/harbor.ts'
+import type { PreparedAgent } from './agent.ts'
+
+const NOTHING_USED = {
+  inputTokens: 0,
+  outputTokens: 0,
+  costUsd: 0,
+  iterations: 0,
+  toolCalls: 0,
+  maskedFailures: 0,
+}
+
+/** Does nothing: the floor of a task. */
+export const idleAgent: PreparedAgent = {
+  label: 'idle',
+  identity: { kind: 'idle' },
+  scripted: false,
+  notes: [],
+  cannotMeter: () => undefined,
+  open: async () => ({
+    async run({ report }) {
+      report(NOTHING_USED)
+      return { reply: '' }
+    },
+  }),
+}
+
+/** Applies the task's solution: its ceiling. */
+export const referenceAgent: PreparedAgent = {
+  ...idleAgent,
+  label: 'reference',
+  identity: { kind: 'reference' },
+  filesFor({ name, solution, container }) {
+    if (solution) return container ? { support: scriptFiles(solution) } : { workspace: solution }
+    throw new SetupError(`reference() needs ${name}/solution, which does not exist. Add it.`)
+  },
+  open: async ({ sandbox: place, task }) => ({
+    async run({ report, record, sandbox }) {
+      report(NOTHING_USED)
+      if (!task?.container) return { reply: '' }
+      const command = solveCommand(place, task)
+      const { code, stdout, stderr, truncated } = await sandbox.exec(command)
+      record({ type: 'command', run: command.run, code, stdout, stderr, truncated })
+      return { reply: '' }
+    },
+  }),
+}

@@ -1,0 +1,38 @@
+import type { Access } from '../../gateway/gateway.ts'
+import { usesResponses } from '../../provider/adapters/openai-api.ts'
+import type { Launch } from '../cli/cli.ts'
+
+/** An `openclaw.json` whose only model is the one behind our gateway. */
+export function configFor({ model, sandbox, sandboxes }: Launch, { url, key }: Access): string {
+  const { provider, name, official } = model
+  const [api, path] = {
+    anthropic: ['anthropic-messages', ''],
+    openai: [usesResponses(name, official) ? 'openai-responses' : 'openai-completions', '/v1'],
+    ollama: ['ollama', ''],
+    gemini: ['google-generative-ai', '/v1beta'],
+  }[provider]
+  // At Anthropic's own address, which it can't see from here, OpenClaw would ask for this itself.
+  const params = provider === 'anthropic' && official ? { cacheRetention: 'short' } : {}
+  // Older versions fetch no catalog, and refuse a setting that they don't know.
+  const fetchesCatalog = !/^2026\.[1-8]\./.test(sandboxes.program?.version ?? '')
+  const primary = `trials/${name}`
+  return JSON.stringify({
+    models: {
+      mode: 'replace',
+      ...(fetchesCatalog && { catalogRefresh: { enabled: false } }),
+      providers: {
+        trials: { baseUrl: url + path, apiKey: key, api, models: [{ id: name, name }] },
+      },
+    },
+    agents: {
+      defaults: {
+        model: { primary },
+        models: { [primary]: { params } },
+        workspace: sandbox.workspace,
+        // Otherwise it adds a repository and five files of its own to the workspace.
+        skipBootstrap: true,
+      },
+    },
+    update: { checkOnStart: false },
+  })
+}

@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto'
+import { StartError } from '../../../base/errors.ts'
+import { packageFile } from '../../../base/files/package.ts'
+import { Lines, parseJson } from '../../../base/lines.ts'
+import { quote } from '../../../base/shell.ts'
+import type { Spend } from '../../../data/record.ts'
+import type { Usage } from '../../provider/model.ts'
+import { SandboxError } from '../../sandbox/sandbox.ts'
+import type { OpenAgent, TrialContext } from '../agent.ts'
+import type { Cli, Launch } from '../cli/cli.ts'
+import { putFile, Steps } from '../cli/events.ts'
+import { withBlame } from './blame.ts'
+import { configFor } from './config.ts'
+import { loggedRuns, type Reply, readReply } from './reply.ts'
+import { Transcript } from './transcript.ts'
+
+const REPLY_BYTES = 32 * 2 ** 20
+const LOG_LENGTH = 8000
+
+export const openclaw: Cli = {
+  program: { name: 'openclaw', package: 'openclaw', testedVersion: '2026.9.6' },
+  providers: ['anthropic', 'openai', 'ollama', 'gemini'],
+  revision: 1,
+  reserved: [
+    '--model',
+    '--local',
+    '--json',
+    '--timeout',
+    '--agent',
+    '--session-id',
+    '--message',
+    '-m',
+  ],
+  async open(launch) {
+    const { sandbox, access } = launch
+    if (access) await putFile(sandbox, '"$HOME/.openclaw/openclaw.json"', configFor(launch, access))
+    return turn(launch)
+  },
+}
+
+/** Behind our gateway it runs by itself. In NemoClaw it is a client of OpenClaw's own gateway. */
+function turn(launch: Launch): OpenAgent {
+  const { sandbox, argv, args, env, access } = launch
+  let reply: Reply | undefined
+
+  return {
+    async run({ prompt, limits, signal }) {
+      // Our gateway can cut off a turn at once, and keeps a clock of its own. Without it, only
+      // this limit ends a turn that has outlived its client.
+      const seconds = access ? 2_000_000 : Math.ceil(Number(limits.timeMs) / 1000)
+      const words = [
+        ...[...argv, 'agent', ...(access ? ['--local'] : []), '--agent', 'main', '--json'],
+        ...['--session-id', randomUUID(), '--timeout', String(seconds), ...args],
+      ]
+      const file = '"$TMPDIR/prompt"'
+      const run = `cat > ${file} && exec ${words.map(quote).join(' ')} --message-file ${file}`
+      const exit = await sandbox.exec({ run, env, stdin: prompt, maxBytes: REPLY_BYTES }, signal)
+      reply = readReply(exit)
+      if (!access && !exit.aborted) await confirmStart(launch, reply, signal)
+      return reply.ending
+    },
+
+    async conclude(ending, context) {
+      const transcript = await readTranscript(launch, context)
+      const log = (await sandbox.logs?.()) ?? ''
+      const runs = new Set([...(reply?.runIds ?? []), ...loggedRuns(log), ...transcript.runIds])
+      context.report({ invocations: runs.size || null, ...spendOf(launch, transcript, reply) })
+      if (ending.termination && log.trim()) {
+        context.record({ type: 'note', text: `The sandbox's log:\n${log.slice(-LOG_LENGTH)}` })
+      }
+      return {
+        ...(access ? ending : withBlame(ending, transcript, log)),
+        reply: ending.reply ?? transcript.lastText,
+      }
+    },
+  }
+}
+
+/** Where no turn began, nothing of the agent was measured. After that, a crash is its own. */
+async function confirmStart(launch: Launch, reply: Reply, signal: AbortSignal): Promise<void> {
+  const { ending, runIds, usage, unreachable } = reply
+  if (ending.termination !== 'agent_error' || runIds.length > 0 || usage) return
+  const { code, stdout } = await printEvents(launch, signal)
+  if (code !== 0 || stdout) return
+  if (unreachable) throw new SandboxError(String(ending.detail))
+  throw new StartError(`OpenClaw began no turn. Check its args. ${ending.detail}`)
+}
+
+function printEvents(
+  { sandbox, argv, env }: Launch,
+  signal: AbortSignal,
+  onStdout?: (chunk: Buffer) => void,
+) {
+  // The Node that runs OpenClaw can read its database.
+  const node = argv.length > 1 ? quote(String(argv[0])) : 'node'
+  const run = `cd / && ${node} --no-warnings --input-type=module`
+  const stdin = packageFile('runners/openclaw-transcript.mjs')
+  return sandbox.exec({ run, stdin, env, onStdout, maxBytes: 2000 }, signal)
+}
+
+async function readTranscript(launch: Launch, context: TrialContext) {
+  const steps = new Steps(context)
+  const transcript = new Transcript(steps)
+  const lines = new Lines((line) => transcript.see(parseJson(line)))
+  const { code, stderr } = await printEvents(launch, context.signal, (chunk) => lines.add(chunk))
+  if (code !== 0) steps.say('note', `OpenClaw's transcript could not be read: ${stderr}`)
+  else if (transcript.calls.length > 0) steps.begin()
+  return transcript
+}
+
+/** The reply leaves out subagents, and the transcript may have been lost, so the fuller one counts. */
+function spendOf({ price }: Launch, { calls }: Transcript, reply?: Reply): Partial<Spend> {
+  const sum = (all: Usage[], amount: (usage: Usage) => number) =>
+    all.reduce((total, usage) => total + amount(usage), 0)
+  const tokens = (all: Usage[]) => sum(all, (usage) => usage.inputTokens + usage.outputTokens)
+  const told = reply?.usage ? [reply.usage] : []
+  const usages = tokens(told) > tokens(calls) ? told : calls
+  const toolCalls = calls.length === 0 ? reply?.toolCalls : undefined
+  if (tokens(usages) === 0) return { toolCalls, iterations: reply?.iterations }
+  return {
+    toolCalls,
+    inputTokens: sum(usages, (usage) => usage.inputTokens),
+    outputTokens: sum(usages, (usage) => usage.outputTokens),
+    costUsd: price && sum(usages, price),
+    iterations: Math.max(reply?.iterations ?? 0, calls.length) || null,
+    spendIncomplete: !reply?.usage || reply.ending.termination === 'timeout',
+  }
+}

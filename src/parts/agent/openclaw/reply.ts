@@ -1,0 +1,123 @@
+import { z } from 'zod'
+import { parseJson } from '../../../base/lines.ts'
+import type { Usage } from '../../provider/model.ts'
+import type { Exit } from '../../sandbox/sandbox.ts'
+import type { AgentResult } from '../agent.ts'
+import { COMPLAINT, exitOf } from '../exit.ts'
+
+const tokens = z.number().nonnegative().catch(0)
+
+/** Its `input` leaves out cached tokens, and its `total` has covered only the last call. */
+export const usageSchema = z
+  .object({ input: tokens, output: tokens, cacheRead: tokens, cacheWrite: tokens })
+  .transform(
+    ({ input, output, cacheRead, cacheWrite }): Usage => ({
+      inputTokens: input + cacheRead + cacheWrite,
+      cacheReadTokens: cacheRead,
+      cacheWriteTokens: cacheWrite,
+      outputTokens: output,
+    }),
+  )
+
+const errorSchema = z.object({ kind: z.string().optional(), message: z.string().catch('') })
+
+const turnSchema = z.object({
+  payloads: z
+    .array(z.object({ text: z.string().nullish(), isError: z.boolean().optional() }))
+    .catch([]),
+  meta: z.object({
+    aborted: z.boolean().optional(),
+    timeoutPhase: z.string().optional(),
+    stopReason: z.string().optional(),
+    finalAssistantVisibleText: z.string().optional(),
+    error: errorSchema.optional(),
+    toolSummary: z.object({ calls: z.number() }).optional(),
+    agentMeta: z
+      .object({ usage: usageSchema.optional(), assistantTurns: z.number().optional() })
+      .optional(),
+  }),
+})
+
+const documentSchema = z.object({
+  runId: z.string().optional(),
+  status: z.string().optional(),
+  error: errorSchema.optional(),
+  result: z.unknown().optional(),
+})
+
+/** What one `openclaw agent --json` said, through its gateway or with `--local`. */
+export interface Reply {
+  ending: AgentResult
+  /** It could not reach its own gateway, or lost it. */
+  unreachable: boolean
+  /** The turns that its output and its log name. */
+  runIds: string[]
+  usage?: Usage
+  iterations?: number
+  toolCalls?: number
+}
+
+const PROVIDER_FAILURE =
+  /\bHTTP (40[1-3]|408|429|5\d\d)\b|^(40[1-3]|429|5\d\d) |API rate limit reached|temporarily overloaded|provider auth\/billing failure|billing error|(network connection|^Connection) error|connection refused by the provider|provider endpoint is unreachable/i
+const FULL_CONTEXT = /context overflow|prompt is too long|maximum context length/i
+
+/** For OpenClaw's own error messages only, never for what a model or a tool wrote. */
+export function endingOfError(message: string): AgentResult {
+  const detail = message.slice(0, 1000)
+  if (FULL_CONTEXT.test(message)) return { termination: 'max_tokens', detail }
+  if (!PROVIDER_FAILURE.test(message)) return { termination: 'agent_error', detail }
+  // After one 401, it refuses the key for about a minute.
+  const retryAfterMs = /HTTP 401|auth\/billing/.test(message) ? 60_000 : undefined
+  return { termination: 'provider_error', detail, retryAfterMs }
+}
+
+/** A run gets this line if it ends well, however many model calls it made. */
+export function loggedRuns(log: string): string[] {
+  return [...log.matchAll(/\[agent\] run ([\w-]+) ended/g)].flatMap(([, id]) => id ?? [])
+}
+
+/** A timeout has exited 0, and an abandoned turn has had the status "ok", so neither is trusted. */
+export function readReply({
+  code,
+  stdout,
+  stderr,
+}: Pick<Exit, 'code' | 'stdout' | 'stderr'>): Reply {
+  const json = parseJson(stdout.slice(Math.max(0, stdout.search(/^\{/m))))
+  const document = documentSchema.safeParse(json).data
+  const turn = turnSchema.safeParse(document?.result ?? json).data
+  const runIds = [document?.runId ?? [], loggedRuns(stderr)].flat()
+  if (!turn) {
+    const message = document?.error?.message ?? /^(?:\w*Error: )+(.*)/m.exec(stderr)?.[1]
+    const crashed = {
+      termination: 'agent_error',
+      detail: exitOf('OpenClaw', code, stderr, COMPLAINT),
+    } as const
+    const unreachable = /^Gateway not reachable/.test(message ?? '')
+    return { ending: message ? endingOfError(message) : crashed, unreachable, runIds }
+  }
+  const { agentMeta, toolSummary } = turn.meta
+  return {
+    ending: endingOf(turn, document?.status ?? 'ok'),
+    unreachable: false,
+    runIds,
+    usage: agentMeta?.usage,
+    iterations: agentMeta?.assistantTurns,
+    toolCalls: toolSummary?.calls ?? 0,
+  }
+}
+
+function endingOf({ payloads, meta }: z.output<typeof turnSchema>, status: string): AgentResult {
+  if (status === 'timeout' || meta.timeoutPhase) return { termination: 'timeout' }
+  const last = payloads.at(-1)
+  const texts = payloads.flatMap(({ text, isError }) => (isError ? [] : (text ?? [])))
+  const reply = meta.finalAssistantVisibleText ?? texts.join('\n')
+  if (meta.stopReason === 'length') {
+    return { reply, termination: 'max_tokens', detail: 'The reply was cut off.' }
+  }
+  if (meta.error) return endingOfError(meta.error.message || String(meta.error.kind))
+  if (meta.stopReason === 'error')
+    return endingOfError(last?.isError ? `${last.text}` : 'The turn failed.')
+  if (status === 'ok' && !meta.aborted) return { reply }
+  const detail = `OpenClaw's turn ended as ${meta.aborted ? 'aborted' : status}.`
+  return { reply, termination: 'agent_error', detail }
+}

@@ -1,0 +1,65 @@
+import { hashData } from '../../base/hash.ts'
+import type { TranscriptEvent } from '../../data/record.ts'
+
+// How pytest, unittest, TAP, Jest, Vitest, Go and Cargo start a line about a failure.
+const FAILURE =
+  /^[ \t]{0,8}(FAILED\b|FAIL[: \t]|(E +)?AssertionError\b|not ok \d|--- FAIL|test result: FAILED|✖ failing tests)/m
+const EDITING_TOOL = /write|edit|patch|file_change/i
+const EDITING_COMMAND =
+  /\b(sed +-\w*i|perl +-\w*i|tee|patch|apply_patch|git +apply)\b|(^|[^\d&=>-])>>? *(?!\/dev\/|\/tmp\/)["']?[\w.$/~]/
+
+/** Counts, from a transcript as it grows, how directly an agent went about its work. */
+export class Wandering {
+  readonly totals = {
+    toolCalls: 0,
+    failedCalls: 0,
+    repeatedCalls: 0,
+    callsBeforeEdit: 0,
+    fixCycles: 0,
+  }
+  readonly #commands = new Set<string>()
+  readonly #seen = new Set<string>()
+  #edited = false
+  #failing = false
+
+  see(event: TranscriptEvent): void {
+    if (event.type === 'command') {
+      this.see({ type: 'tool_call', id: '', name: 'shell', input: { command: event.run } })
+      this.see({
+        type: 'tool_result',
+        id: '',
+        output: `${event.stdout}\n${event.stderr}`,
+        failed: event.code !== 0,
+      })
+    } else if (event.type === 'tool_call') {
+      this.#call(event.id, event.name, event.input)
+    } else if (event.type === 'tool_result') {
+      if (event.failed) this.totals.failedCalls++
+      if (this.#commands.delete(event.id)) this.#failing ||= FAILURE.test(event.output)
+    }
+  }
+
+  #call(id: string, name: string, input: unknown): void {
+    const { totals } = this
+    // The same call is no new one for being explained in other words.
+    const {
+      intent: _,
+      description: __,
+      command: given,
+      ...rest
+    } = Object(input) as Record<string, unknown>
+    const command = typeof given === 'string' ? given.replace(/^(\s*#.*\n)+/, '').trim() : undefined
+    const key = hashData([name, command ?? given, rest])
+    totals.toolCalls++
+    if (this.#seen.has(key)) totals.repeatedCalls++
+    this.#seen.add(key)
+    if (command !== undefined) this.#commands.add(id)
+
+    const edits =
+      (EDITING_TOOL.test(name) && !/todo|stdin/i.test(name)) || EDITING_COMMAND.test(command ?? '')
+    this.#edited ||= edits
+    if (!this.#edited) totals.callsBeforeEdit++
+    if (edits && this.#failing) totals.fixCycles++
+    if (edits) this.#failing = false
+  }
+}

@@ -1,0 +1,185 @@
+import { once } from 'node:events'
+import type { ServerResponse } from 'node:http'
+import { setTimeout } from 'node:timers/promises'
+import { type Dispatcher, request } from 'undici'
+import { parseJson } from '../../base/lines.ts'
+import { Redactor } from '../../base/redact.ts'
+import type { TrialContext } from '../agent/agent.ts'
+import { BrokenConnection, Rejection } from '../provider/failure.ts'
+import { isProviderFailure, ModelError, retryDelayMs } from '../provider/model.ts'
+import { keysOf, type Route, secretsOf } from '../provider/route.ts'
+import { dispatcher } from '../provider/transport.ts'
+import { BoundedOutput } from '../sandbox/output.ts'
+import type { Call, Ledger } from './ledger.ts'
+import { Meter } from './meter.ts'
+import { Refusal, type Upstream } from './request.ts'
+import type { Wire } from './wires.ts'
+
+const MAX_ERROR_BYTES = 64 * 1024
+const MESSAGE_LENGTH = 2000
+// Not those that name the account.
+const PASSED_HEADERS =
+  /^(content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry|x-codex-.*|openai-model)$/
+
+type Reply = Dispatcher.ResponseData
+type Answer = { reply: Reply } | { failure: ModelError; refused?: Reply & { text: string } }
+
+/** Carries one trial's requests to the provider, and its replies back. */
+export class Forwarder {
+  readonly #route: Route
+  readonly #ledger: Ledger
+  readonly #context: TrialContext
+  readonly #inErrors: Redactor
+  readonly #inReplies: Redactor
+  /** When the time that has been taken off the agent's clock ends. */
+  #refundedUntil = 0
+
+  constructor(route: Route, ledger: Ledger, context: TrialContext) {
+    this.#route = route
+    this.#ledger = ledger
+    this.#context = context
+    this.#inErrors = new Redactor(secretsOf(route))
+    this.#inReplies = new Redactor(keysOf(route))
+  }
+
+  /** A request that costs nothing, and whose failure decides nothing. */
+  async free(upstream: Upstream, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const answer = await this.#ask(upstream, signal)
+    if ('failure' in answer) return passRefusal(answer, response)
+    await this.#pass(answer.reply, answer.reply.body, response, signal)
+    response.end()
+  }
+
+  /** `signal` aborts when the agent hangs up, or the trial ends. */
+  async metered(
+    upstream: Upstream & { wire: Wire },
+    call: Call,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const ledger = this.#ledger
+    try {
+      const answer = await this.#askPatiently(upstream, call, signal)
+      if ('reply' in answer)
+        return await this.#meter(upstream, call, answer.reply, response, signal)
+      const failure = this.#blame(upstream, answer.failure)
+      const reached = !(failure instanceof BrokenConnection) || !failure.lasting
+      ledger.settle(call, !answer.refused && reached ? 'cut' : 'turned_away', failure)
+      if (isProviderFailure(failure)) ledger.giveUp(failure)
+      passRefusal(answer, response)
+    } finally {
+      if (call.state === 'open') ledger.settle(call, 'cut')
+    }
+  }
+
+  async #askPatiently(upstream: Upstream, call: Call, signal: AbortSignal): Promise<Answer> {
+    const { throttle } = this.#context
+    for (let failures = 0; ; failures++) {
+      await throttle.wait(signal, (ms) => this.#refund(performance.now(), performance.now() + ms))
+      const start = performance.now()
+      const answer = await this.#ask(upstream, signal)
+      if ('reply' in answer || this.#ledger.isFirst(call)) return answer
+      const wait = retryDelayMs(answer.failure, failures)
+      if (wait === undefined) return answer
+      this.#ledger.retry(answer.failure, wait)
+      if (answer.failure.kind === 'rate_limit') throttle.hold(wait)
+      this.#refund(start, performance.now() + wait)
+      try {
+        await setTimeout(wait, undefined, { signal })
+      } catch {
+        // The agent has lost patience with a failure that it never got to see.
+        return answer
+      }
+    }
+  }
+
+  /** Calls that wait side by side must not be refunded the same time twice. */
+  #refund(from: number, until: number): void {
+    this.#context.refund(Math.max(0, until - Math.max(from, this.#refundedUntil)))
+    this.#refundedUntil = Math.max(until, this.#refundedUntil)
+  }
+
+  async #ask({ url, method, headers, body }: Upstream, signal: AbortSignal): Promise<Answer> {
+    try {
+      const options = { method: method as Dispatcher.HttpMethod, headers, body, dispatcher, signal }
+      const reply = await request(url, options)
+      if (reply.statusCode < 300) return { reply }
+      const output = new BoundedOutput(MAX_ERROR_BYTES)
+      for await (const chunk of reply.body) output.add(chunk)
+      const text = this.#inErrors.text(output.text())
+      const get = (name: string) => reply.headers[name]?.toString() ?? null
+      const rejection = new Rejection(parseJson(text) ?? text, {
+        status: reply.statusCode,
+        headers: { get },
+      })
+      return { failure: this.#failureOf(rejection), refused: { ...reply, text } }
+    } catch (error) {
+      signal.throwIfAborted()
+      return { failure: new BrokenConnection(this.#route.endpoint.url, error) }
+    }
+  }
+
+  async #meter(
+    upstream: Upstream & { wire: Wire },
+    call: Call,
+    reply: Reply,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const meter = new Meter(upstream.wire, (usage) => this.#ledger.count(call, usage))
+    const streamed = /event-stream|ndjson/.test(String(reply.headers['content-type']))
+    const body = streamed
+      ? meter.stream(reply.body, upstream.addedUsage)
+      : meter.document(reply.body)
+    let broken: unknown
+    await this.#pass(reply, body, response, signal).catch((error) => {
+      broken = error
+    })
+    if (meter.rejection) {
+      this.#ledger.settle(call, 'cut', this.#blame(upstream, this.#failureOf(meter.rejection)))
+    } else if (meter.complete) {
+      this.#ledger.settle(call, 'answered')
+    } else if (!signal.aborted) {
+      // Part of it has reached the agent, so only the agent can try again.
+      const cause = broken ?? new Error('the reply ended before it was complete')
+      this.#ledger.settle(call, 'cut', new BrokenConnection(this.#route.endpoint.url, cause))
+    }
+    if (broken) response.destroy()
+    else response.end()
+  }
+
+  async #pass(
+    reply: Reply,
+    body: AsyncIterable<Buffer>,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
+    response.writeHead(reply.statusCode, passedHeaders(reply)).flushHeaders()
+    for await (const chunk of this.#inReplies.stream(body)) {
+      if (!response.write(chunk)) await once(response, 'drain', { signal })
+    }
+  }
+
+  #failureOf({ kind, status, message, retryAfterMs }: Rejection): ModelError {
+    const text = this.#inErrors.text(`${this.#route.endpoint.url} answered ${status}: ${message}`)
+    return new ModelError(kind, text.slice(0, MESSAGE_LENGTH), retryAfterMs)
+  }
+
+  /** A key may be barred from a model that the agent picked itself. */
+  #blame({ model }: Upstream, failure: ModelError): ModelError {
+    const ownChoice = failure.kind === 'auth' && model !== this.#route.name
+    return ownChoice ? new ModelError('request', failure.message) : failure
+  }
+}
+
+function passRefusal(
+  { failure, refused }: Extract<Answer, { failure: ModelError }>,
+  response: ServerResponse,
+): void {
+  if (!refused) throw new Refusal(502, failure.message)
+  response.writeHead(refused.statusCode, passedHeaders(refused)).end(refused.text)
+}
+
+function passedHeaders({ headers }: Reply) {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => PASSED_HEADERS.test(name)))
+}

@@ -1,0 +1,50 @@
+import type { Tree } from '../../base/files/tree.ts'
+import type { AuditFinding, Claim, TranscriptEvent } from '../../data/record.ts'
+import type { TestResult } from '../grader/grader.ts'
+
+/** What a harness adds for one trial. */
+interface Briefing {
+  /** Replaces the prompt. */
+  prompt?: string
+  /** Text by workspace path, laid over the starter files. */
+  files?: Record<string, string>
+}
+
+export interface Files {
+  paths: string[]
+  /** Undefined where there is no such file. */
+  read(path: string): string | undefined
+}
+
+export interface AuditedTrial {
+  /** The workspace as the agent got it, and as it left it. */
+  before: Files
+  after: Files
+  /** Empty where the task has no hidden tests. */
+  testResults: TestResult[]
+  transcript: TranscriptEvent[]
+  claim: Claim | null
+}
+
+/** A way of working that is put to any agent. It runs on the host, off the agent's clock. */
+export interface Harness {
+  /** It is called again for each audit, and must give the same each time. */
+  prepare(trial: { prompt: string; number: number }): Briefing | Promise<Briefing>
+  /** What went against the harness's rules. Called after grading. */
+  audit?(trial: AuditedTrial): AuditFinding[] | Promise<AuditFinding[]>
+}
+
+export interface PreparedHarness extends Harness {
+  /** What decides its briefing, and its audit. No paths. */
+  identity: { prepare: unknown; audit: unknown }
+}
+
+export function filesOf(tree: Tree): Files {
+  return {
+    paths: [...tree].flatMap(([path, { type }]) => (type === 'file' ? path : [])),
+    read(path) {
+      const entry = tree.get(path)
+      return entry?.type === 'file' ? entry.bytes.toString() : undefined
+    },
+  }
+}

@@ -1,0 +1,44 @@
+import { isIPv6 } from 'node:net'
+import { unescape as percentDecode } from 'node:querystring'
+import { SetupError } from '../../base/errors.ts'
+
+export interface Endpoint {
+  /** Safe to show and store: no user, password or query. */
+  url: string
+  /** Added to every request. */
+  query: URLSearchParams
+  /** A `Basic` header, from the URL's user and password. */
+  authorization: string | undefined
+  /** The parts of the address that must stay out of messages. */
+  secrets: string[]
+}
+
+/** Reads a base URL. `source` is the option or variable that it came from. */
+export function parseEndpoint(address: string, source: string): Endpoint {
+  const url = URL.canParse(address) ? new URL(address) : undefined
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    const shown = address.replace(/^(\w+:\/\/)?.*@/s, '$1').replace(/\?.*/s, '')
+    throw new SetupError(
+      `${source} is "${shown}", which is not an http or https URL. Write it like http://localhost:8080.`,
+    )
+  }
+  const login = [url.username, url.password].map((part) => percentDecode(part))
+  const token = login.some(Boolean) ? Buffer.from(login.join(':')).toString('base64') : ''
+  return {
+    url: url.origin + url.pathname.replace(/\/+$/, ''),
+    query: url.searchParams,
+    authorization: token ? `Basic ${token}` : undefined,
+    secrets: [token, ...login, ...url.searchParams.values()],
+  }
+}
+
+/** Turns every form of `OLLAMA_HOST` that Ollama itself takes into a URL. */
+export function expandOllamaHost(host: string): string {
+  const form = /^["']?(\w+:\/\/)?([^/]*@)?([^/?]*?)([/?].*?)?["']?$/s
+  const [, scheme, login = '', authority = '', path = ''] = form.exec(host) ?? []
+  const address = isIPv6(authority) ? `[${authority}]` : authority
+  const [, name = '', port] = /^(.*?)(:\d+)?$/s.exec(address) ?? []
+  // The same variable tells the server where to listen, and one can't connect to "everywhere".
+  const reachable = ['', '0.0.0.0'].includes(name) ? '127.0.0.1' : name.replace('[::]', '[::1]')
+  return `${scheme ?? 'http://'}${login}${reachable}${port ?? (scheme ? '' : ':11434')}${path}`
+}

@@ -1,0 +1,67 @@
+import type { Tree } from '../../base/files/tree.ts'
+import type { Route } from '../provider/route.ts'
+import type { SandboxProvider } from './sandbox.ts'
+
+/** An agent's command-line program. */
+export interface Program {
+  /** Its command, such as `claude`. It prints its version for `--version`. */
+  name: string
+  /** The npm package of its makers. */
+  package: string
+  /** The version that we test against, which an image of ours gets unless `version` is given. */
+  testedVersion: string
+  /** The user's own copy on the host, as an absolute path. */
+  path?: string
+  /** The version that the user insists on. */
+  version?: string
+  /** A Node on the host to run it with, as an absolute path. */
+  node?: string
+}
+
+/** What a task says about its container: an image, or the files to build one from. */
+export type TaskImage = { name: string } | { context: Tree }
+
+/** A task whose work is all of its container, which is as its image and these settings make it. */
+export interface WholeContainer {
+  /** Default: the image's. */
+  workdir?: string
+  env: Record<string, string>
+  cpus?: number
+  memoryMb?: number
+}
+
+/** What the sandboxes of one arm and task must offer. A grader has no agent's needs. */
+export interface Needs {
+  image?: TaskImage
+  container?: WholeContainer
+  network: boolean
+  program?: Program
+  /** npm packages, as `name@version`, for a sandbox that can't run the host's own copies. */
+  packages?: string[]
+  /** Programs such as `pnpm` or `go`, by name. */
+  tools?: string[]
+  /** Host paths that will be passed as `mounts`. */
+  mounts?: string[]
+  /** The agent's model. With `inside`, it is called from within the sandbox, which takes Node. */
+  model?: { route: Route; inside: boolean }
+  /** The agent's time limit. */
+  timeMs?: number
+}
+
+export interface BackendContext {
+  /** The project, which no sandbox may see. */
+  root: string
+  env: NodeJS.ProcessEnv
+  signal: AbortSignal
+  /** Tells the user of a slow step, as in "building the image". */
+  onWork(doing: string): void
+}
+
+/** A kind of sandbox that has been seen to work on this machine. */
+export interface Backend {
+  readonly name: string
+  /** Spends nothing. Rejects with a `SetupError`, in whole sentences, for a need it can't meet. */
+  provide(needs: Needs): Promise<SandboxProvider>
+  /** Removes whatever it kept between sandboxes. */
+  close?(): Promise<void>
+}

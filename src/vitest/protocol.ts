@@ -1,0 +1,106 @@
+// First, so that Vitest's own additions to TaskMeta don't displace those below.
+import type {} from 'vitest'
+import type { Baseline, BaselineFile } from '../analysis/baseline/baseline.ts'
+import type { Comparison } from '../analysis/summary/comparison.ts'
+import type { Forecast } from '../analysis/summary/forecast.ts'
+import type { ArmSummary } from '../analysis/summary/summary.ts'
+import type { Ballot, Tally } from '../analysis/tally/tally.ts'
+import type { DeclaredArm } from '../data/arm.ts'
+import type { DeclaredComparison } from '../data/comparison.ts'
+import type { GateResult, OwnValues, TrialRecord } from '../data/record.ts'
+import type { Declaration } from '../engine/plan/comparisons.ts'
+import type { ExperimentRequest } from '../engine/run.ts'
+
+/** How each call of a worker fails once an edit has ended its pass. */
+export const SUPERSEDED = 'An edit has started another pass.'
+
+/** Set by `trials plan` and `trials prompts`, for the Vitest that they start. */
+export const PLAN_VARIABLE = 'VITEST_TRIALS_PLAN'
+
+/** Set by `trials merge`: the file that tells its Vitest what the shards ran. */
+export const MERGED_VARIABLE = 'VITEST_TRIALS_MERGED'
+
+/** Set in our pool's workers, to `run` or to `collect`. */
+export const POOL_VARIABLE = 'VITEST_TRIALS_POOL'
+
+/** Our messages travel beside Vitest's own, under this key. */
+export const ENVELOPE = '__vitest_trials__'
+
+export function isOurs(message: unknown): message is { [ENVELOPE]: unknown } {
+  return typeof message === 'object' && message !== null && ENVELOPE in message
+}
+
+/** Texts travel as bytes, which stay off the heap until a gate reads them. */
+export type PackedRecord = Omit<TrialRecord, 'prompt' | 'reply' | 'answer'> & {
+  texts: Partial<Record<'prompt' | 'reply' | 'answer' | 'diff' | 'transcript', Uint8Array | null>>
+}
+
+export interface RecordPage {
+  records: PackedRecord[]
+  /** Where the next page starts. Null after the last. */
+  next: number | null
+}
+
+export interface CheckedArm {
+  n: number
+  /** The spec of each of its tasks. */
+  specs: (string | null)[]
+  /** The small files that its agent starts with, where its result is an answer. */
+  files: Material['files']
+}
+
+/** What an arm's agents are shown. */
+export interface Material {
+  prompts: string[]
+  files: { text: string; hash: string }[]
+}
+
+export interface CollectedArm {
+  summary: ArmSummary
+  /** Why it has fewer trials than were planned. Null where it has them all. */
+  shortfall: string | null
+}
+
+/** What a worker, which holds one experiment file, may ask of the main process. */
+export interface EngineCalls {
+  /** Resolves with the arms of all the experiments, in order. */
+  check(experiments: Declaration[]): Promise<CheckedArm[]>
+  /** A dry run resolves with a forecast, and has nothing to collect. */
+  plan(experiment: ExperimentRequest): Promise<Forecast | undefined>
+  collect(experiment: string, arm: string): Promise<CollectedArm>
+  records(
+    experiment: string,
+    arm: string,
+    page: { from: number; full: boolean },
+  ): Promise<RecordPage>
+  /** `values` are by trial id. */
+  saveOwn(experiment: string, arm: string, values: Record<string, OwnValues>): Promise<ArmSummary>
+  checkSummarizer(options: unknown): Promise<void>
+  summarize(
+    options: unknown,
+    ballot: Pick<Ballot, 'k' | 'answers'>,
+  ): Promise<{ text: string; note: string }>
+  saveTallies(experiment: string, tallies: Tally[]): Promise<void>
+  /** A dry run checks nothing. */
+  checkTasks(
+    file: string,
+    options: unknown,
+  ): Promise<{ problems: string[]; advice: string[] } | undefined>
+  comparisons(experiment: string): Promise<Comparison[]>
+  recordGate(experiment: string, index: number, result: GateResult): Promise<void>
+  /** `file` is the experiment file. */
+  baselines(file: string): Promise<BaselineFile>
+  saveBaselines(file: string, baselines: Baseline[]): Promise<undefined>
+}
+
+declare module 'vitest' {
+  interface TaskMeta {
+    /** An arm's figures, once it has run. */
+    trials?: Omit<ArmSummary, 'settings'>
+    /** An arm's declaration, while files are only being collected. */
+    declaredArm?: DeclaredArm
+    declaredComparisons?: DeclaredComparison[]
+    /** In a dry run, on the first test of an experiment. */
+    forecast?: Forecast
+  }
+}

@@ -1,0 +1,32 @@
+import type { CompareOptions } from '../../data/comparison.ts'
+import { POOL_VARIABLE } from '../protocol.ts'
+import type { Arm } from './arm.ts'
+import { contrastsOf } from './contrast.ts'
+import { requireDeclaring, toPlainData } from './declare.ts'
+import { type ArmEntry, DeclaredExperiment } from './experiment.ts'
+import { metricsOf, resolveOn } from './metrics.ts'
+
+/**
+ * Adds a verdict on `a` less `b` to the summary. It never fails a run: a gate does that. Two groups
+ * are compared pair by pair, as one comparison.
+ */
+export function compare(
+  a: Arm | readonly Arm[],
+  b: Arm | readonly Arm[],
+  options?: CompareOptions,
+): void {
+  requireDeclaring('compare()')
+  for (const { entries, ...contrast } of contrastsOf('compare()', a, b)) {
+    const first = entries[0]?.[0] as ArmEntry
+    const { comparisons, arms } = DeclaredExperiment.of(first)
+    const on = resolveOn(options?.on, first.experiment)
+    if (typeof on === 'object' && !metricsOf(first.experiment).some((own) => own === on)) {
+      throw new Error(
+        'compare(): "on" must be a name, or a rate() or measure() of this experiment.',
+      )
+    }
+    comparisons.push({ ...contrast, options: toPlainData(on ? { ...options, on } : options) })
+    if (process.env[POOL_VARIABLE] !== 'collect') continue
+    for (const { test } of arms) test.meta.declaredComparisons = comparisons
+  }
+}

@@ -1,0 +1,225 @@
+import { inspect } from 'node:util'
+import type { RunnerTask, RunnerTestCase, RunnerTestSuite, TestContext } from 'vitest'
+import type { Comparison } from '../../analysis/summary/comparison.ts'
+import type { Forecast } from '../../analysis/summary/forecast.ts'
+import { messageOf } from '../../base/errors.ts'
+import type { ArmOptions, DeclaredArm, PromptFunction } from '../../data/arm.ts'
+import type { DeclaredComparison } from '../../data/comparison.ts'
+import type { OwnValues, TrialRecord } from '../../data/record.ts'
+import type { GateStop } from '../../engine/plan/stopping.ts'
+import type { CheckedArm, CollectedArm, Material } from '../protocol.ts'
+import { engine, plainError } from './channel.ts'
+import { checkMaterial, count, type TallyEntry } from './counting.ts'
+import { type Declared, isSelected } from './declare.ts'
+import { Evidence } from './evidence.ts'
+import { metricsOf, ownValuesOf } from './metrics.ts'
+import { recordsOf } from './records.ts'
+
+export interface ArmEntry extends Declared {
+  data: DeclaredArm
+  prompt: PromptFunction | undefined
+  /** Set once it has been checked. */
+  material?: Material
+  /** Set once its trials have been collected. */
+  result?: CollectedArm
+  /** Fetched for the first gate that runs after that. */
+  records?: TrialRecord[]
+}
+
+export interface GateEntry extends Declared {
+  assertions: () => unknown
+  advisory: boolean
+  stopEarly: boolean
+}
+
+// A worker holds one file, so this is that file's.
+const experiments = new Map<RunnerTestSuite, DeclaredExperiment>()
+let fileCheck: Promise<Map<ArmEntry, string[][] | undefined>> | undefined
+
+/** The worker's side of an experiment: what was declared in it, and what came of that. */
+export class DeclaredExperiment {
+  readonly arms: ArmEntry[] = []
+  readonly gates: GateEntry[] = []
+  readonly comparisons: DeclaredComparison[] = []
+  readonly tallies: TallyEntry[] = []
+  /** What the comparisons came to. Fetched with the arms' records. */
+  results: Comparison[] | undefined
+  readonly #suite: RunnerTestSuite
+  #planned: Promise<Forecast | undefined> | undefined
+
+  private constructor(suite: RunnerTestSuite) {
+    this.#suite = suite
+  }
+
+  static of({ experiment: suite }: Declared): DeclaredExperiment {
+    const known = experiments.get(suite)
+    if (known) return known
+    if ([...experiments.keys()].some(({ name }) => name === suite.name)) {
+      throw new Error(`This file has two experiments named "${suite.name}". Rename one.`)
+    }
+    const experiment = new DeclaredExperiment(suite)
+    experiments.set(suite, experiment)
+    return experiment
+  }
+
+  static allArms(): ArmEntry[] {
+    return [...experiments.values()].flatMap(({ arms }) => arms)
+  }
+
+  get name(): string {
+    return this.#suite.name
+  }
+
+  addArm(arm: ArmEntry): void {
+    if (this.arms.some(({ name }) => name === arm.name)) {
+      throw new Error(`Experiment "${this.name}" has two arms named "${arm.name}". Rename one.`)
+    }
+    this.arms.push(arm)
+  }
+
+  /** The first test to run plans for all, so that the arms can take turns. A dry run ends here. */
+  async start(test: RunnerTestCase, context: TestContext): Promise<void> {
+    const first = !this.#planned
+    this.#planned ??= this.#plan()
+    const forecast = await this.#planned
+    if (!forecast) return
+    if (first && forecast.arms.length > 0) test.meta.forecast = forecast
+    context.skip()
+  }
+
+  async collect(arm: ArmEntry): Promise<CollectedArm> {
+    arm.result ??= await this.#collect(arm).catch(rethrow)
+    return arm.result
+  }
+
+  /** Fetched once. */
+  async recordsOf(arm: ArmEntry): Promise<TrialRecord[]> {
+    if (arm.records) return arm.records
+    const records: TrialRecord[] = []
+    for await (const record of recordsOf(this.name, arm.name, false)) records.push(record)
+    arm.records = records
+    return records
+  }
+
+  async saveTallies(): Promise<void> {
+    const results = this.tallies.flatMap(({ result }) => result ?? [])
+    if (results.length > 0) await engine().saveTallies(this.name, results)
+  }
+
+  async #collect(arm: ArmEntry): Promise<CollectedArm> {
+    const collected = await this.#withOwnValues(arm, await engine().collect(this.name, arm.name))
+    if (collected.summary.shard) return collected
+    const whole = !collected.shortfall && !collected.summary.preview
+    for (const entry of this.tallies.filter((tally) => tally.arm === arm)) {
+      await count(entry, await this.recordsOf(arm), whole)
+      await this.saveTallies()
+    }
+    return collected
+  }
+
+  async #withOwnValues({ name }: ArmEntry, collected: CollectedArm): Promise<CollectedArm> {
+    if (metricsOf(this.#suite).length === 0) return collected
+    const values: Record<string, OwnValues> = {}
+    for await (const trial of recordsOf(this.name, name, true)) {
+      values[trial.id] = await ownValuesOf(trial, this.#suite).catch((error) => {
+        throw new Error(`Arm "${name}": ${messageOf(error)}\nIts trials are stored.`)
+      })
+    }
+    return { ...collected, summary: await engine().saveOwn(this.name, name, values) }
+  }
+
+  async #plan(): Promise<Forecast | undefined> {
+    fileCheck ??= checkFile()
+    const prompts = await fileCheck
+    // Vitest collects a nested `describe` after its later siblings.
+    const written = testsIn(this.#suite)
+    const arms = this.arms
+      .filter((arm) => prompts.has(arm))
+      .sort((a, b) => written.indexOf(a.test) - written.indexOf(b.test))
+    return engine()
+      .plan({
+        name: this.name,
+        file: this.#suite.file.name,
+        arms: arms.map((arm) => ({ ...arm.data, prompts: prompts.get(arm) })),
+        absentArms: this.arms.filter((arm) => !prompts.has(arm)).map(({ name }) => name),
+        gates: this.gates.map(({ name, advisory }) => ({ name, advisory })),
+        comparisons: this.comparisons,
+        metrics: metricsOf(this.#suite),
+        gateStops: await this.#rehearse(),
+      })
+      .catch(rethrow)
+  }
+
+  async #rehearse(): Promise<GateStop[]> {
+    const stops: GateStop[] = []
+    for (const gate of this.gates.filter((gate) => gate.stopEarly && isSelected(gate))) {
+      const evidence = new Evidence(gate)
+      const failure = await evidence.hear()
+      const fault = evidence.undecidable ?? (failure && messageOf(failure.error))
+      if (fault) throw plainError(`gate.stopEarly("${gate.name}"): ${fault}`)
+      stops.push(...evidence.stops)
+    }
+    return stops
+  }
+}
+
+function testsIn({ tasks }: RunnerTestSuite): RunnerTask[] {
+  return tasks.flatMap((task) => (task.type === 'suite' ? testsIn(task) : task))
+}
+
+/** Checks every selected arm of the file, and resolves its prompts, before any of them runs. */
+async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
+  const arms = DeclaredExperiment.allArms().filter(isSelected)
+  const declarations = [...experiments].map(([suite, { arms, comparisons }]) => ({
+    file: suite.file.name,
+    arms: arms.filter(isSelected).map(({ data }) => data),
+    comparisons,
+  }))
+  const checked = await engine().check(declarations).catch(rethrow)
+  const prompts = new Map<ArmEntry, string[][] | undefined>()
+  for (const [index, arm] of arms.entries()) {
+    const own = checked[index] as CheckedArm
+    const texts = await promptsOf(arm, own)
+    const { prompt, viewpoints = [] } = arm.data.options as ArmOptions
+    const asked =
+      texts?.flat() ??
+      (typeof prompt === 'string' ? [prompt] : own.specs.flatMap((spec) => spec ?? []))
+    arm.material = { prompts: [...new Set(asked), ...viewpoints], files: own.files }
+    prompts.set(arm, texts)
+  }
+  for (const entry of [...experiments.values()].flatMap(({ tallies }) => tallies)) {
+    if (!prompts.has(entry.arm)) continue
+    try {
+      checkMaterial(entry)
+    } catch (error) {
+      throw plainError(`${messageOf(error)} No trial of this file was started.`)
+    }
+    for (const merge of entry.merges) {
+      if ('summarizer' in merge) await engine().checkSummarizer(merge.summarizer).catch(rethrow)
+    }
+  }
+  return prompts
+}
+
+async function promptsOf({ name, prompt }: ArmEntry, { n, specs }: CheckedArm) {
+  if (!prompt) return undefined
+  const byTask: string[][] = []
+  for (const spec of specs) {
+    const texts: string[] = []
+    for (let number = 1; number <= n; number++) {
+      const text: unknown = await prompt(spec ?? '', { number })
+      if (typeof text !== 'string' || !text) {
+        throw plainError(
+          `Arm "${name}": its prompt function gave ${inspect(text)} for trial ${number}. It must return text.`,
+        )
+      }
+      texts.push(text)
+    }
+    byTask.push(texts)
+  }
+  return byTask
+}
+
+function rethrow(error: unknown): never {
+  throw plainError(error)
+}

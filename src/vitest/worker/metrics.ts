@@ -1,0 +1,94 @@
+import { inspect } from 'node:util'
+import { type RunnerTestSuite, TestRunner } from 'vitest'
+import { messageOf } from '../../base/errors.ts'
+import {
+  counts,
+  type FullRecord,
+  MEASURES,
+  type Metric,
+  type OwnValues,
+  RATES,
+} from '../../data/record.ts'
+import { requireDeclaring } from './declare.ts'
+
+type Read<Value> = (trial: FullRecord) => Value | null | Promise<Value | null>
+type MetricOptions = Partial<Pick<Metric, 'better'>>
+
+interface MetricEntry {
+  metric: Metric
+  read: Read<unknown>
+  /** Absent at the top of a file, where it is for all of its experiments. */
+  experiment: RunnerTestSuite | undefined
+}
+
+// A worker holds one file, so these are that file's.
+const entries: MetricEntry[] = []
+
+/** A rate of your own, for every arm of the experiment. Null leaves a trial out. Higher is better. */
+export function rate(name: string, read: Read<boolean>, options?: MetricOptions): Metric<'rate'> {
+  return declare({ name, kind: 'rate', better: options?.better ?? 'higher' }, read)
+}
+
+/** A measure of your own, for every arm of the experiment. Null is unknown. Lower is better. */
+export function measure(
+  name: string,
+  read: Read<number>,
+  options?: MetricOptions,
+): Metric<'measure'> {
+  return declare({ name, kind: 'measure', better: options?.better ?? 'lower' }, read)
+}
+
+function declare<Own extends Metric>(metric: Own, read: Read<unknown>): Own {
+  const { name, kind, better } = metric
+  requireDeclaring(`${kind}()`)
+  if (typeof name !== 'string' || !name.trim() || typeof read !== 'function') {
+    throw new Error(`${kind}() takes a name, and a function of a trial's record.`)
+  }
+  if (better !== 'higher' && better !== 'lower') {
+    throw new Error(`${kind}("${name}"): "better" is ${inspect(better)}. Use "higher" or "lower".`)
+  }
+  let experiment = TestRunner.getCurrentSuite().suite
+  while (experiment?.suite) experiment = experiment.suite
+  if (!experiment?.name) experiment = undefined
+  const rivals = entriesFor(experiment).map((entry) => entry.metric.name)
+  if ([...RATES, ...MEASURES, ...rivals].includes(name)) {
+    throw new Error(`${kind}("${name}"): a rate or measure already has that name. Choose another.`)
+  }
+  entries.push({ metric: Object.freeze(metric), read, experiment })
+  return metric
+}
+
+function entriesFor(experiment: RunnerTestSuite | undefined): MetricEntry[] {
+  return entries.filter((entry) => !entry.experiment || entry.experiment === experiment)
+}
+
+export const metricsOf = (experiment: RunnerTestSuite) =>
+  entriesFor(experiment).map(({ metric }) => metric)
+
+/** A name stands for the metric that has it. */
+export function resolveOn(on: unknown, experiment: RunnerTestSuite): unknown {
+  return metricsOf(experiment).find(({ name }) => name === on) ?? on
+}
+
+export async function ownValuesOf(trial: FullRecord, experiment: RunnerTestSuite) {
+  const values: [string, OwnValues[string]][] = []
+  for (const { metric, read } of counts(trial) ? entriesFor(experiment) : []) {
+    const { name, kind } = metric
+    const subject = `${kind}("${name}"), on trial ${trial.number} of ${trial.task},`
+    let value: unknown
+    try {
+      value = await read(trial)
+    } catch (error) {
+      throw new Error(`${subject} threw: ${messageOf(error)}`)
+    }
+    if (
+      value !== null &&
+      (kind === 'rate' ? typeof value !== 'boolean' : !Number.isFinite(value))
+    ) {
+      const wanted = kind === 'rate' ? 'true, false' : 'a finite number'
+      throw new Error(`${subject} gave ${inspect(value)}. It must give ${wanted} or null.`)
+    }
+    values.push([name, value as OwnValues[string]])
+  }
+  return Object.fromEntries(values)
+}
