@@ -2,7 +2,7 @@ import './vitest/worker/matchers.ts'
 
 export { describe, expect } from 'vitest'
 export { findings } from './analysis/tally/findings.ts'
-export type { MergeFunction, Tally } from './analysis/tally/tally.ts'
+export type { MergeFunction } from './analysis/tally/tally.ts'
 export type {
   AgentSetting,
   ArmOptions,
@@ -23,6 +23,7 @@ export type {
   TranscriptEvent,
   TrialRecord,
 } from './data/record.ts'
+export type { Tally } from './data/tally.ts'
 export type { Agent, AgentContext, AgentResult } from './parts/agent/agent.ts'
 export type { Narrator, Tool } from './parts/agent/builtin/tool.ts'
 export type { Harness } from './parts/harness/harness.ts'

@@ -1,5 +1,5 @@
-import type { Rate } from '../../src/analysis/summary/figures.ts'
 import { range } from '../../src/base/units.ts'
+import type { Rate } from '../../src/data/record.ts'
 
 export const NONE = '–'
 

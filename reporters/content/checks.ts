@@ -1,4 +1,5 @@
-import type { ArmSummary, ExperimentSummary } from '../../src/analysis/summary/summary.ts'
+import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
+import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { compact } from '../../src/base/units.ts'
 import type { MeasureName, RateName } from '../../src/data/record.ts'
 import { inert } from '../terminal/text.ts'

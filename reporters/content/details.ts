@@ -1,5 +1,6 @@
+import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import { floorOf, formatValue, keyOf } from '../../src/analysis/summary/quantity.ts'
-import type { ArmSummary, ExperimentSummary } from '../../src/analysis/summary/summary.ts'
+import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { duration, percent } from '../../src/base/units.ts'
 import { MEASURES, type On } from '../../src/data/record.ts'
 import type { Spread } from '../../src/stats/means.ts'

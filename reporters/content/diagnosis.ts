@@ -1,7 +1,7 @@
 import type { Diagnosis, Regrading } from '../../src/analysis/summary/diagnosis.ts'
 import type { Suspicion } from '../../src/analysis/summary/suspicion.ts'
-import { inSentence, listNames, taskLabel, testLabel } from '../../src/analysis/summary/wording.ts'
 import { plural } from '../../src/base/units.ts'
+import { inSentence, listNames, taskLabel, testLabel } from '../../src/base/words.ts'
 import type { Colors } from '../terminal/screen.ts'
 import { clip, inert, inertLine, marked } from '../terminal/text.ts'
 import { layOut, type Table, tableOf } from './table.ts'

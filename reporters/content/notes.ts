@@ -1,6 +1,8 @@
-import type { ArmSummary, ExperimentSummary } from '../../src/analysis/summary/summary.ts'
-import { errorCount, listCounts } from '../../src/analysis/summary/wording.ts'
+import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
+import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
+import { errorCount } from '../../src/analysis/summary/wording.ts'
 import { plural } from '../../src/base/units.ts'
+import { listCounts } from '../../src/base/words.ts'
 import { clip, inert } from '../terminal/text.ts'
 import { describeRegrading } from './diagnosis.ts'
 

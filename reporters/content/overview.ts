@@ -1,14 +1,12 @@
 import { basename } from 'node:path'
+import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import type { Comparison } from '../../src/analysis/summary/comparison.ts'
 import type { Figures } from '../../src/analysis/summary/figures.ts'
-import { nameOf } from '../../src/analysis/summary/quantity.ts'
-import type {
-  ArmSummary,
-  ExperimentSummary,
-  RunSummary,
-} from '../../src/analysis/summary/summary.ts'
-import { errorCount, taskLabel } from '../../src/analysis/summary/wording.ts'
+import { quantityName } from '../../src/analysis/summary/quantity.ts'
+import type { ExperimentSummary, RunSummary } from '../../src/analysis/summary/summary.ts'
+import { errorCount } from '../../src/analysis/summary/wording.ts'
 import { compact, dollars, duration, plural } from '../../src/base/units.ts'
+import { taskLabel } from '../../src/base/words.ts'
 import type { GateResult } from '../../src/data/record.ts'
 import { inert } from '../terminal/text.ts'
 import { fraction, interval, NONE, withInterval } from './cells.ts'
@@ -118,7 +116,7 @@ function comparisonRemark(comparison: Comparison): Remark {
   return {
     mark: { different: '≠', equivalent: '=', inconclusive: '?' }[verdict],
     tone: 'plain',
-    title: inert(`${arms.join(' vs ')}, ${nameOf(comparison)}: ${message}`),
+    title: inert(`${arms.join(' vs ')}, ${quantityName(comparison)}: ${message}`),
     detail: inert(notes.join(' ')),
     warnings: [],
   }

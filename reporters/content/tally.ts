@@ -1,6 +1,6 @@
-import { listCounts, listNames } from '../../src/analysis/summary/wording.ts'
-import type { Item, Merged, Tally } from '../../src/analysis/tally/tally.ts'
 import { plural } from '../../src/base/units.ts'
+import { listCounts, listNames } from '../../src/base/words.ts'
+import type { Item, Merged, Tally } from '../../src/data/tally.ts'
 import type { Colors } from '../terminal/screen.ts'
 import { clip, inert, marked } from '../terminal/text.ts'
 import { withInterval } from './cells.ts'

@@ -1,5 +1,5 @@
-import { testLabel } from '../../src/analysis/summary/wording.ts'
 import { compact, dollars, duration } from '../../src/base/units.ts'
+import { testLabel } from '../../src/base/words.ts'
 import { counts, type TranscriptEvent, type TrialFigures } from '../../src/data/record.ts'
 import type { ExportedTrial } from '../export/json.ts'
 

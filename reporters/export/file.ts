@@ -21,7 +21,7 @@ export function fileReporter(format: FormatName, path: string): Reporter {
     throw new Error('fileReporter() takes a format, and then the path of a file.')
   const reporter: TrialsReporter = {
     async onTrialsEnd({ run, store, root }) {
-      await (await import('../../src/cli/export.ts')).exportRun(run, {
+      await (await import('./write.ts')).exportRun(run, {
         format,
         store,
         output: resolve(root, path),

@@ -1,5 +1,5 @@
+import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import {
-  type ArmSummary,
   type ExperimentSummary,
   type RunSummary,
   summarizeExperiment,

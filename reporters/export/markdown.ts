@@ -1,7 +1,7 @@
 import type { Diagnosis } from '../../src/analysis/summary/diagnosis.ts'
 import type { ExperimentSummary, RunSummary } from '../../src/analysis/summary/summary.ts'
-import type { Tally } from '../../src/analysis/tally/tally.ts'
 import { plural } from '../../src/base/units.ts'
+import type { Tally } from '../../src/data/tally.ts'
 import { detailTables } from '../content/details.ts'
 import { describeGroup, describeSuspicion, exhibitsOf } from '../content/diagnosis.ts'
 import { notesOn } from '../content/notes.ts'

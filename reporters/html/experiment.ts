@@ -1,13 +1,11 @@
 import { diffLines } from 'diff'
+import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
+import { summarizeArm } from '../../src/analysis/summary/arm.ts'
 import type { Diagnosis } from '../../src/analysis/summary/diagnosis.ts'
-import {
-  type ArmSummary,
-  type ExperimentSummary,
-  summarizeArm,
-} from '../../src/analysis/summary/summary.ts'
-import { listNames } from '../../src/analysis/summary/wording.ts'
-import type { Tally } from '../../src/analysis/tally/tally.ts'
+import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { plural, when } from '../../src/base/units.ts'
+import { listNames } from '../../src/base/words.ts'
+import type { Tally } from '../../src/data/tally.ts'
 import { historyOf } from '../../src/store/listing.ts'
 import type { StoredExperiment } from '../../src/store/read.ts'
 import type { Database } from '../../src/store/tables.ts'

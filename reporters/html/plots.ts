@@ -1,9 +1,9 @@
 import * as Plot from '@observablehq/plot'
 import { parseHTML } from 'linkedom'
 import { completionCurve } from '../../src/analysis/summary/curves.ts'
-import type { Rate } from '../../src/analysis/summary/figures.ts'
 import { formatValue } from '../../src/analysis/summary/quantity.ts'
 import { percent } from '../../src/base/units.ts'
+import type { Rate } from '../../src/data/record.ts'
 import { counts, type MeasureName, type TrialFigures } from '../../src/data/record.ts'
 import { withInterval } from '../content/cells.ts'
 import { clip, inert } from '../terminal/text.ts'
@@ -94,11 +94,11 @@ export function ratePlot(caption: string, all: (Series & { rate: Rate })[]): Htm
   })
 }
 
-export interface Sample extends Series {
+export interface PlottedValues extends Series {
   trials: TrialFigures[]
 }
 
-export function completionPlot(arms: Sample[]): Html | false {
+export function completionPlot(arms: PlottedValues[]): Html | false {
   const longest = (trials: TrialFigures[]) =>
     trials.reduce((most, { agentMs }) => Math.max(most, agentMs ?? 0), 0)
   const untilMs = Math.max(...arms.map(({ trials }) => longest(trials.filter(counts))))
@@ -133,7 +133,7 @@ export function completionPlot(arms: Sample[]): Html | false {
 export function spreadPlot(
   caption: string,
   on: MeasureName,
-  arms: (Sample & { mean: number | null })[],
+  arms: (PlottedValues & { mean: number | null })[],
 ): Html | false {
   const data = arms.flatMap(({ trials, ...arm }) =>
     trials

@@ -1,5 +1,3 @@
-import type { Interval } from '../stats/arguments.ts'
-
 /** Whole percent, but 0 and 100 only where they are exact. */
 export function points(share: number): string {
   const rounded = Math.round(share * 100)
@@ -10,7 +8,7 @@ export function points(share: number): string {
 
 export const percent = (share: number) => `${points(share)}%`
 
-export const range = ([low, high]: Interval) => `${points(low)}–${points(high)}%`
+export const range = ([low, high]: readonly [number, number]) => `${points(low)}–${points(high)}%`
 
 // A process's first toLocaleString takes 20 ms.
 export const plural = (count: number, noun: string) =>

@@ -1,6 +1,7 @@
 import type { FormatName } from '../../reporters/export/formats.ts'
 import { exportedTrial } from '../../reporters/export/json.ts'
 import { trialsOf } from '../../reporters/export/rows.ts'
+import { writeRun } from '../../reporters/export/write.ts'
 import {
   formatDiff,
   formatRuns,
@@ -15,9 +16,8 @@ import type { MeasureName, RateName } from '../data/record.ts'
 import { findTrial, listRuns } from '../store/listing.ts'
 import { poolRuns } from '../store/pool.ts'
 import { findRun, findRuns, readRun } from '../store/read.ts'
-import { write } from './export.ts'
+import { type StoreOptions, withStore } from '../store/reading.ts'
 import { lookOf, print } from './look.ts'
-import { type StoreOptions, withStore } from './store.ts'
 
 interface Options extends StoreOptions {
   json?: boolean
@@ -81,7 +81,7 @@ export function aggregate(
   return withStore(options, async (db) => {
     const run = await poolRuns(db, await findRuns(db, names), options.testNamePattern)
     const format = options.format ?? (options.json || options.output ? 'json' : undefined)
-    if (format) await write(run, db, { ...options, format })
+    if (format) await writeRun(run, db, { ...options, format })
     else console.log(formatSummary(summarizeRun(run), { ...lookOf(process.env), more: null }))
   })
 }

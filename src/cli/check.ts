@@ -2,16 +2,17 @@ import { existsSync } from 'node:fs'
 import { dirname, relative, resolve } from 'node:path'
 import { globSync } from 'tinyglobby'
 import { formatCheck } from '../../reporters/terminal/task-check.ts'
+import type { TaskCheck } from '../analysis/task-check.ts'
 import { SetupError } from '../base/errors.ts'
 import { isWithin } from '../base/files/paths.ts'
 import { readText } from '../base/input/text.ts'
 import { plural } from '../base/units.ts'
 import type { SandboxName } from '../data/arm.ts'
-import { checkTask, DEFAULT_REPEATS, type TaskCheck } from '../engine/inspect/task-check.ts'
+import { DEFAULT_REPEATS, runTaskCheck } from '../engine/inspect/task-check.ts'
 import { findTasks } from '../parts/task/find.ts'
 import { FORMAT_MARKS } from '../parts/task/load.ts'
 import { lookOf } from './look.ts'
-import { benchContext, type ProjectOptions, projectSettings, withWorkshop } from './project.ts'
+import { checkContextOf, type ProjectOptions, projectSettings, withResources } from './project.ts'
 
 export interface CheckOptions extends ProjectOptions {
   repeats?: number
@@ -26,11 +27,11 @@ export async function printChecks(patterns: string[], options: CheckOptions): Pr
   const folders =
     patterns.length > 0 ? findTasks(process.cwd(), patterns) : tasksBelow(process.cwd())
   const checks: TaskCheck[] = []
-  await withWorkshop(
-    async (workshop, print) => {
-      const context = { ...benchContext(workshop, settings), repeats, sandbox }
+  await withResources(
+    async (resources, print) => {
+      const context = { ...checkContextOf(resources, settings), repeats, sandbox }
       for (const folder of folders) {
-        const check = await checkTask(folder, relative(settings.root, folder) || '.', context)
+        const check = await runTaskCheck(folder, relative(settings.root, folder) || '.', context)
         checks.push(check)
         if (!json) print(formatCheck(check, lookOf(process.env)))
       }

@@ -2,14 +2,14 @@ import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { sql } from 'kysely'
 import { SetupError } from '../base/errors.ts'
+import { DEFAULT_FOLDER } from '../base/files/state-folder.ts'
 import { plural } from '../base/units.ts'
-import { DEFAULT_FOLDER } from '../store/location.ts'
 import { hasOpenAttempts } from '../store/ownership.ts'
 import { pruneRuns } from '../store/prune.ts'
 import { shownRuns } from '../store/read.ts'
+import { locateStore, type StoreOptions } from '../store/reading.ts'
 import { print } from './look.ts'
-import { type ProjectOptions, projectSettings, withWorkshop } from './project.ts'
-import { locateStore, type StoreOptions } from './store.ts'
+import { type ProjectOptions, projectSettings, withResources } from './project.ts'
 
 const DAY_MS = 86_400_000
 
@@ -30,9 +30,9 @@ export async function clean(options: CleanOptions): Promise<void> {
   const settings = await projectSettings(options)
   const file = locateStore(options)
   const cache = join(settings.root, DEFAULT_FOLDER, 'cache')
-  await withWorkshop(async (workshop) => {
+  await withResources(async (resources) => {
     // Holding the claim also shows that no run is reading the cache.
-    const db = await workshop.db(file)
+    const db = await resources.db(file)
     if (await hasOpenAttempts(db))
       throw new SetupError('A run is using this store. Wait for it to end.')
     const before = new Date(Date.now() - olderThan * DAY_MS).toISOString()
@@ -50,7 +50,7 @@ export async function clean(options: CleanOptions): Promise<void> {
     if (yes && pruned.runs > 0) await sql`vacuum`.execute(db)
     if (yes && snapshots.length > 0) {
       const { findEngine } = await import('../parts/sandbox/docker/engine.ts')
-      const { engine } = await findEngine(settings.docker.engine, workshop.context(settings))
+      const { engine } = await findEngine(settings.docker.engine, resources.context(settings))
       for (const snapshot of snapshots) await engine.run(['image', 'rm', '--force', snapshot])
     }
     const hadCache = existsSync(cache)

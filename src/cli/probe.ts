@@ -1,5 +1,4 @@
 import { basename, resolve } from 'node:path'
-import { formatProbe } from '../../reporters/terminal/probe.ts'
 import { SetupError } from '../base/errors.ts'
 import { quote } from '../base/shell.ts'
 import type { SandboxName } from '../data/arm.ts'
@@ -8,9 +7,10 @@ import { type ProbeResult, probeSample } from '../engine/inspect/probe.ts'
 import { readArmFiles } from '../engine/prepare/arm-files.ts'
 import { samplesShown } from '../store/history.ts'
 import { findRun } from '../store/read.ts'
+import { type StoreOptions, withStore } from '../store/reading.ts'
 import { lookOf } from './look.ts'
-import { benchContext, type ProjectOptions, projectSettings, withWorkshop } from './project.ts'
-import { type StoreOptions, withStore } from './store.ts'
+import { formatProbe } from './output/probe.ts'
+import { checkContextOf, type ProjectOptions, projectSettings, withResources } from './project.ts'
 
 export interface ProbeOptions extends ProjectOptions, StoreOptions {
   run?: string
@@ -44,9 +44,9 @@ export async function printProbe(words: string[], options: ProbeOptions): Promis
     )
     if (samples.length === 0)
       throw new SetupError('No stored trial fits. See what there is with: npx trials list')
-    await withWorkshop(
-      async (workshop) => {
-        const context = benchContext(workshop, settings)
+    await withResources(
+      async (resources) => {
+        const context = checkContextOf(resources, settings)
         for (const sample of samples) results.push(await probeSample(sample, probe, context))
       },
       { quiet: true },

@@ -1,6 +1,6 @@
 import { ProgressDisplay } from '../../reporters/terminal/progress.ts'
-import { Stages } from '../engine/prepare/environments.ts'
-import { Workshop } from '../engine/run-resources.ts'
+import { Environments } from '../engine/prepare/environments.ts'
+import { RunResources } from '../engine/run-resources.ts'
 import { resolveSettings, type Settings, variableFor } from '../engine/settings.ts'
 import { locationOf } from '../store/location.ts'
 import { locateConfig } from './config.ts'
@@ -14,10 +14,10 @@ export interface ProjectOptions {
 const FLAGS = ['sandbox', 'reuse', 'seed', 'store', 'concurrency', 'budgetUsd', 'queue'] as const
 
 /** Flags that stand for the plugin's options. */
-export type Flags = Partial<Record<(typeof FLAGS)[number], string>>
+export type VitestFlags = Partial<Record<(typeof FLAGS)[number], string>>
 
 /** Makes each win over the config, as its variable does. */
-export function setVariables(flags: Flags): void {
+export function setVariables(flags: VitestFlags): void {
   for (const key of FLAGS) {
     const value = flags[key]
     if (value)
@@ -33,8 +33,8 @@ export async function projectSettings({ config, project }: ProjectOptions): Prom
 }
 
 /** Lends `use` the sandboxes and the store. Progress goes to stderr, and Ctrl-C cancels. */
-export async function withWorkshop<T>(
-  use: (workshop: Workshop, print: (text: string) => void) => Promise<T>,
+export async function withResources<T>(
+  use: (resources: RunResources, print: (text: string) => void) => Promise<T>,
   { quiet = false } = {},
 ): Promise<T> {
   const live = Boolean(process.stderr.isTTY) && !process.env.CI
@@ -43,12 +43,12 @@ export async function withWorkshop<T>(
     live,
     print: console.error,
   })
-  const workshop = new Workshop((step) => (live || !quiet) && progress.show(step))
-  const cancel = () => workshop.cancel()
-  const leave = workshop.enter()
+  const resources = new RunResources((step) => (live || !quiet) && progress.show(step))
+  const cancel = () => resources.cancel()
+  const leave = resources.enter()
   process.once('SIGINT', cancel)
   try {
-    return await use(workshop, (text) => {
+    return await use(resources, (text) => {
       progress.clear()
       console.log(text)
     })
@@ -59,7 +59,10 @@ export async function withWorkshop<T>(
   }
 }
 
-export function benchContext(workshop: Workshop, settings: Settings) {
-  const context = workshop.context(settings)
-  return { ...context, stages: new Stages(context, settings, workshop.backends(settings)) }
+export function checkContextOf(resources: RunResources, settings: Settings) {
+  const context = resources.context(settings)
+  return {
+    ...context,
+    environments: new Environments(context, settings, resources.backends(settings)),
+  }
 }

@@ -1,11 +1,11 @@
 import type { TestModule } from 'vitest/node'
-import { formatPrompts } from '../../reporters/terminal/prompts.ts'
 import { SetupError } from '../base/errors.ts'
 import { promptsOf, type ShownPrompt } from '../engine/inspect/prompts.ts'
 import { declarationsIn, settingsOf } from '../vitest/plugin/project.ts'
 import { type Selection, withExperiments } from './load.ts'
 import { lookOf } from './look.ts'
-import { withWorkshop } from './project.ts'
+import { formatPrompts } from './output/prompts.ts'
+import { withResources } from './project.ts'
 
 export interface PromptsOptions extends Selection {
   count: number
@@ -33,11 +33,11 @@ export async function printPrompts(filters: string[], options: PromptsOptions): 
 }
 
 function rewriteAll(modules: TestModule[], count: number): Promise<ShownPrompt[]> {
-  return withWorkshop(async (workshop) => {
+  return withResources(async (resources) => {
     const prompts: ShownPrompt[] = []
     for (const module of modules) {
       for (const { arms } of declarationsIn([module])) {
-        prompts.push(...(await promptsOf(arms, count, settingsOf(module.project), workshop)))
+        prompts.push(...(await promptsOf(arms, count, settingsOf(module.project), resources)))
       }
     }
     return prompts

@@ -1,21 +1,21 @@
 import { relative, resolve } from 'node:path'
 import { z } from 'zod'
+import { exportRun } from '../../reporters/export/write.ts'
 import { formatSummary } from '../../reporters/terminal/summary.ts'
 import { check, strict } from '../base/input/check.ts'
 import { STYLE_NAMES } from '../data/arm.ts'
 import { plainArm, runTask, type TaskRequest } from '../engine/run-task.ts'
 import { writeStepSummary } from '../vitest/plugin/publish.ts'
-import { exportRun } from './export.ts'
 import { lookOf } from './look.ts'
 import {
-  type Flags,
   type ProjectOptions,
   projectSettings,
   setVariables,
-  withWorkshop,
+  type VitestFlags,
+  withResources,
 } from './project.ts'
 
-export interface RunOptions extends ProjectOptions, Omit<TaskRequest, 'task' | 'arms'>, Flags {
+export interface RunFlags extends ProjectOptions, Omit<TaskRequest, 'task' | 'arms'>, VitestFlags {
   arm: string[]
   timeout?: number
   json?: boolean
@@ -44,7 +44,7 @@ export function armOf(text: string) {
 }
 
 /** Gives the exit code: 1 where an arm could not collect its trials. */
-export async function run(task: string, options: RunOptions): Promise<number> {
+export async function run(task: string, options: RunFlags): Promise<number> {
   const { arm, timeout, json, n, agent, model, command, script, spec, rewriter, claim } = options
   setVariables(options)
   const arms = arm.map(armOf)
@@ -59,7 +59,7 @@ export async function run(task: string, options: RunOptions): Promise<number> {
     timeMs: timeout && timeout * 1000,
     arms: arms.map(rooted),
   }
-  const summary = await withWorkshop((workshop) => runTask(request, settings, workshop))
+  const summary = await withResources((resources) => runTask(request, settings, resources))
   if (json) await exportRun(summary.id, { format: 'json', store: settings.location })
   else {
     console.log(

@@ -10,7 +10,7 @@ import { hashBytes } from '../base/hash.ts'
 import { decodeLeniently, readBytes } from '../base/input/text.ts'
 import { lookOf } from './look.ts'
 
-export interface TallyOptions {
+export interface TallyFlags {
   k: number
   merge: (keyof typeof MERGES)[]
   material?: string
@@ -20,7 +20,7 @@ export interface TallyOptions {
 }
 
 /** Gives the exit code. */
-export function printTally(mapFile: string, files: string[], options: TallyOptions): number {
+export function printTally(mapFile: string, files: string[], options: TallyFlags): number {
   const { k, material, keep, json } = options
   const map = readKindMap(mapFile, mapFile)
   if (material && hashBytes(readBytes(material, material)) !== map.materialHash) {

@@ -2,11 +2,13 @@ import { inert } from '../../reporters/terminal/text.ts'
 import { SetupError } from '../base/errors.ts'
 import { explainMissing } from '../base/optional.ts'
 import { duration } from '../base/units.ts'
-import { Workshop } from '../engine/run-resources.ts'
+import { RunResources } from '../engine/run-resources.ts'
 import { shownLocation } from '../store/location.ts'
-import { type Flags, type ProjectOptions, projectSettings, setVariables } from './project.ts'
+import { type ProjectOptions, projectSettings, setVariables, type VitestFlags } from './project.ts'
 
-export async function worker(options: ProjectOptions & Flags & { json?: boolean }): Promise<void> {
+export async function worker(
+  options: ProjectOptions & VitestFlags & { json?: boolean },
+): Promise<void> {
   setVariables(options)
   const settings = await projectSettings(options)
   const { queue } = settings
@@ -20,19 +22,19 @@ export async function worker(options: ProjectOptions & Flags & { json?: boolean 
   )
   const say = (event: string, text: string, data: object = {}) =>
     console.log(options.json ? JSON.stringify({ event, text, ...data }) : inert(text))
-  const workshop = new Workshop(
+  const resources = new RunResources(
     (progress) => progress.type === 'preparing' && say('preparing', progress.doing),
   )
   const stop = new AbortController()
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.on(signal, () => {
-      if (stop.signal.aborted) return workshop.cancel()
+      if (stop.signal.aborted) return resources.cancel()
       say('stopping', 'Finishing the trials under way. Signal again to cancel them.')
       stop.abort()
     })
   }
-  const leave = workshop.enter()
-  await work({ ...settings, queue }, workshop, stop.signal, {
+  const leave = resources.enter()
+  await work({ ...settings, queue }, resources, stop.signal, {
     onReady: (name) =>
       say(
         'ready',

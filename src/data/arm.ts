@@ -1,4 +1,4 @@
-import type { ModelSettings, Price } from '../parts/provider/model.ts'
+import type { ModelSettings, Price } from './model.ts'
 
 export type SandboxName = 'auto' | 'local' | 'docker' | 'nemoclaw' | 'host'
 
@@ -169,9 +169,6 @@ export interface ArmOptions {
   sandbox?: SandboxName
   limits?: Limits
 }
-
-/** Stands for a function in an arm's options, which cross from the worker as plain data. */
-export const A_FUNCTION = { kind: 'function' } as const
 
 /** An arm as declared, not yet checked. */
 export interface DeclaredArm {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { staysInside } from '../base/files/paths.ts'
 import { strict } from '../base/input/check.ts'
-import { text } from '../parts/agent/schema.ts'
+import { text } from '../base/input/values.ts'
 
 export const workspacePath = z
   .string()

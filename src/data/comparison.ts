@@ -1,5 +1,3 @@
-import type { Contrast } from '../analysis/summary/contrast.ts'
-import type { Quantity } from '../analysis/summary/quantity.ts'
 import type { Rates } from '../stats/arguments.ts'
 import type { StopFigures } from '../stats/sequential/inference.ts'
 import type { On } from './record.ts'
@@ -41,4 +39,19 @@ export interface ComparisonPlan extends Contrast, Question {
 
 export interface PlannedComparison extends ComparisonPlan {
   on: On
+}
+
+/** Two arms, or two groups whose arms are set against each other in pairs. */
+export interface Contrast {
+  arms: [string, string]
+  pairs: [string, string][]
+}
+
+/** What is read off each trial. */
+export interface Quantity {
+  on: On
+  /** For a measure. `completed` leaves timeouts and other endings out, which flatters an arm. */
+  over?: 'all' | 'completed'
+  /** For `completed` or `succeeded`: as if this had been the time limit. */
+  withinMs?: number
 }

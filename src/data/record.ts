@@ -1,4 +1,4 @@
-import type { TestResult } from '../parts/grader/grader.ts'
+import type { Interval } from '../stats/arguments.ts'
 
 export type State =
   'queued' | 'transforming' | 'sandbox_prep' | 'agent_running' | 'metrics_collecting' | 'ended'
@@ -242,4 +242,18 @@ export interface GateResult {
   /** Why it failed or was not evaluated, or what it found. */
   message: string | null
   warnings: string[]
+}
+
+export interface TestResult {
+  name: string
+  /** `missing`: the reference passes it, but this run did not report it. */
+  status: 'passed' | 'failed' | 'skipped' | 'missing'
+  message?: string
+}
+
+export interface Rate {
+  count: number
+  n: number
+  /** Wilson's, at 95%. Null where n is 0. */
+  interval: Interval | null
 }

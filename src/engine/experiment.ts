@@ -1,5 +1,5 @@
-import type { Tally } from '../analysis/tally/tally.ts'
 import type { GateResult, OwnValues } from '../data/record.ts'
+import type { Tally } from '../data/tally.ts'
 import { readArm, readExperiment, type StoredArm, type StoredExperiment } from '../store/read.ts'
 import { saveGates, saveOwnValues, saveTallies } from '../store/runs.ts'
 import { transact } from '../store/transact.ts'

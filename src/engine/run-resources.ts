@@ -7,7 +7,7 @@ import { Backends } from './prepare/backends.ts'
 import type { Settings } from './settings.ts'
 
 /** What tells whether a later run still wants a trial. */
-export interface FlightPlan {
+export interface RunningTrial {
   file: string
   experiment: string
   arm: string
@@ -22,9 +22,9 @@ export interface FlightPlan {
  * The stores and sandboxes that runs share. In watch mode, the next run starts while the last
  * one's trial goes on, so that an edit costs only the trials that it makes stale.
  */
-export class Workshop {
+export class RunResources {
   readonly onProgress: (progress: Progress) => void
-  readonly flights = new Set<FlightPlan & { cancelled: boolean; cancel(): void }>()
+  readonly runningTrials = new Set<RunningTrial & { cancelled: boolean; cancel(): void }>()
   readonly #throttles = new Map<string, Throttle>()
   readonly #cancel = new AbortController()
   readonly #stores = new Map<string, Promise<Store>>()
@@ -33,12 +33,12 @@ export class Workshop {
   #checks: Promise<unknown> = Promise.resolve()
   #closing: Promise<unknown> = Promise.resolve()
 
-  constructor(onProgress: Workshop['onProgress']) {
+  constructor(onProgress: RunResources['onProgress']) {
     this.onProgress = onProgress
     setMaxListeners(0, this.signal)
   }
 
-  /** Once it aborts, the workshop is of no more use. */
+  /** Once this signal aborts, no run can use these resources. */
   get signal(): AbortSignal {
     return this.#cancel.signal
   }
@@ -102,23 +102,27 @@ export class Workshop {
   }
 
   /** `own` cancels this trial alone. */
-  async fly<T>(plan: FlightPlan, own: AbortController, work: () => Promise<T>): Promise<T> {
+  async trackTrial<T>(
+    plan: RunningTrial,
+    own: AbortController,
+    work: () => Promise<T>,
+  ): Promise<T> {
     const cancel = () => own.abort(this.signal.reason)
-    const flight = {
+    const running = {
       ...plan,
       cancel,
       get cancelled() {
         return own.signal.aborted
       },
     }
-    this.flights.add(flight)
+    this.runningTrials.add(running)
     this.signal.addEventListener('abort', cancel)
     try {
       if (this.signal.aborted) cancel()
       return await work()
     } finally {
       this.signal.removeEventListener('abort', cancel)
-      this.flights.delete(flight)
+      this.runningTrials.delete(running)
     }
   }
 }

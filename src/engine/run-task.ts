@@ -3,11 +3,11 @@ import { z } from 'zod'
 import type { RunSummary } from '../analysis/summary/summary.ts'
 import { SetupError } from '../base/errors.ts'
 import { strict } from '../base/input/check.ts'
+import { milliseconds, positiveInt, text } from '../base/input/values.ts'
 import { STYLE_NAMES } from '../data/arm.ts'
-import { count, duration, text } from '../parts/agent/schema.ts'
 import { Spending } from './dispatch/budget.ts'
 import { Run } from './run.ts'
-import type { Workshop } from './run-resources.ts'
+import type { RunResources } from './run-resources.ts'
 import type { Settings } from './settings.ts'
 
 /** What an arm can be given without code. None of it names a program or an address. */
@@ -24,8 +24,8 @@ export const plainArm = {
 
 export const taskRequestSchema = strict({
   task: text,
-  n: count.max(100_000).optional(),
-  timeMs: duration.optional(),
+  n: positiveInt.max(100_000).optional(),
+  timeMs: milliseconds.optional(),
   ...plainArm,
   arms: z.array(strict({ name: text, ...plainArm })).optional(),
 })
@@ -70,7 +70,7 @@ function optionsOf(name: string, arm: Plain & Own) {
 export async function runTask(
   { arms: given, ...shared }: TaskRequest,
   settings: Settings,
-  workshop: Workshop,
+  resources: RunResources,
 ) {
   const outline = { name: basename(shared.task), file: 'trials run' }
   const plain = (given?.length ? given : [{ name: shared.agent ?? 'agent' }]).map((arm) => ({
@@ -85,7 +85,7 @@ export async function runTask(
     file: outline.file,
     options: optionsOf(arm.name, arm),
   }))
-  const run = new Run({ location: settings.location, workshop, spending: new Spending() })
+  const run = new Run({ location: settings.location, resources, spending: new Spending() })
   let summary: RunSummary | undefined
   try {
     const [checked] = await run.check(settings, [{ file: outline.file, arms, comparisons: [] }])

@@ -9,12 +9,12 @@ import type { Rates } from '../stats/arguments.ts'
 import { readRun } from '../store/read.ts'
 import { beginRun, endRun } from '../store/runs.ts'
 import type { Database } from '../store/tables.ts'
-import { MERGED_VARIABLE } from '../vitest/protocol.ts'
 import type { Spending } from './dispatch/budget.ts'
 import type { Executor } from './dispatch/executor.ts'
 import { LocalExecutor } from './dispatch/local-executor.ts'
 import { cancelIfChanged, cancelIfUnplanned } from './dispatch/stale.ts'
 import { Experiment } from './experiment.ts'
+import type { CheckedExperiment, ExperimentOutline } from './plan/checked-experiment.ts'
 import {
   checkComparison,
   type Declaration,
@@ -23,12 +23,12 @@ import {
   readComparisons,
 } from './plan/comparisons.ts'
 import { forecast } from './plan/forecast.ts'
-import { type CheckedExperiment, type ExperimentOutline, planExperiment } from './plan/plan.ts'
+import { planExperiment } from './plan/plan.ts'
 import type { WatchPass } from './plan/preview.ts'
 import { type GateStop, stopRules } from './plan/stopping.ts'
-import type { Workshop } from './run-resources.ts'
+import type { RunResources } from './run-resources.ts'
 import type { Settings } from './settings.ts'
-import { nameOf, refuseSharedRewrites } from './shards/shard.ts'
+import { MERGED_VARIABLE, refuseSharedRewrites, shardName } from './shards/shard.ts'
 
 export interface ExperimentRequest extends ExperimentOutline {
   arms: (DeclaredArm & { prompts?: string[][] })[]
@@ -39,9 +39,9 @@ export interface ExperimentRequest extends ExperimentOutline {
 
 export interface RunOptions {
   location: string
-  workshop: Workshop
+  resources: RunResources
   spending: Spending
-  /** Ends the run after the attempt that is under way. By default, only the workshop ends it. */
+  /** Ends the run after the attempt that is under way. By default, only cancelling `resources` ends it. */
   halt?: AbortSignal
   watch?: WatchPass
   /** The end of the run before it, whose last trial may still be under way. */
@@ -64,7 +64,7 @@ export class Run {
 
   constructor(options: RunOptions) {
     this.#options = options
-    this.#leave = options.workshop.enter()
+    this.#leave = options.resources.enter()
   }
 
   /**
@@ -72,20 +72,20 @@ export class Run {
    * of them could not run.
    */
   async check(settings: Settings, declarations: Declaration[]): Promise<Checked[]> {
-    const { workshop, watch } = this.#options
+    const { resources, watch } = this.#options
     const checked = await this.#check(settings, declarations)
     const arms = checked.flatMap(({ arms }, index) => {
       const { file } = declarations[index] as Declaration
       return arms.map((arm) => ({ file, arm }))
     })
     if (watch?.full) for (const { file, arm } of arms) watch.memory.expect(file, arm)
-    cancelIfChanged(workshop, declarations, arms)
+    cancelIfChanged(resources, declarations, arms)
     return checked
   }
 
   async #check(settings: Settings, declarations: Declaration[]): Promise<Checked[]> {
-    const { workshop } = this.#options
-    const { onWork } = workshop.context(settings)
+    const { resources } = this.#options
+    const { onWork } = resources.context(settings)
     for (const arm of declarations.flatMap(({ arms }) => arms)) {
       this.#checkedArms.add(keyOf(settings, arm))
     }
@@ -114,13 +114,13 @@ export class Run {
 
   async plan(settings: Settings, declared: ExperimentRequest): Promise<Experiment> {
     const checked = await this.#checkWhole(settings, declared)
-    const { workshop, halt = workshop.signal, spending, location, after } = this.#options
-    cancelIfUnplanned(workshop, checked)
+    const { resources, halt = resources.signal, spending, location, after } = this.#options
+    cancelIfUnplanned(resources, checked)
     await after
     halt.throwIfAborted()
-    const { db, takeTurn } = await workshop.store(location)
+    const { db, takeTurn } = await resources.store(location)
     // Not before, so that a run which its checks stopped never becomes the latest one.
-    this.#row ??= await beginRun(db, settings.shard && nameOf(settings.shard))
+    this.#row ??= await beginRun(db, settings.shard && shardName(settings.shard))
     const { id: runId, uuid: run } = this.#row
     const { watch: pass } = this.#options
     const watch = pass && { ...pass, since: pass.memory.firstRun(location, runId) }
@@ -136,7 +136,7 @@ export class Run {
     const { budgetUsd, reuse } = settings
     this.#budgetUsd ??= budgetUsd
     const freshSince = reuse === 'never' ? (watch?.since ?? runId) : undefined
-    const context = { db, runId, run, freshSince, executor, workshop, halt, spending, budgetUsd }
+    const context = { db, runId, run, freshSince, executor, resources, halt, spending, budgetUsd }
     const experiment = new Experiment(plan, context)
     this.#experiments.push(experiment)
     return experiment
@@ -192,24 +192,24 @@ export class Run {
   }
 
   #executor(settings: Settings): Promise<Executor> {
-    const executor = this.#executors.get(settings) ?? executorFor(settings, this.#options.workshop)
+    const executor = this.#executors.get(settings) ?? executorFor(settings, this.#options.resources)
     this.#executors.set(settings, executor)
     return executor
   }
 
   #open(): Promise<Database> {
-    return this.#options.workshop.db(this.#options.location)
+    return this.#options.resources.db(this.#options.location)
   }
 }
 
-async function executorFor(settings: Settings, workshop: Workshop): Promise<Executor> {
+async function executorFor(settings: Settings, resources: RunResources): Promise<Executor> {
   const merged = settings.env[MERGED_VARIABLE]
   if (merged) return (await import('./shards/replay.ts')).replaying(merged)
-  if (!settings.queue) return new LocalExecutor(settings, workshop)
+  if (!settings.queue) return new LocalExecutor(settings, resources)
   const { QueueExecutor } = await import('./queue/executor.ts').catch(
     explainMissing('Trials are to be queued, but ', 'bullmq', 'pg'),
   )
-  return new QueueExecutor(settings, workshop, await workshop.store(settings.location))
+  return new QueueExecutor(settings, resources, await resources.store(settings.location))
 }
 
 const inFile = <T>({ file }: Declaration, work: () => T) => explained(`${file}: `, work)

@@ -4,9 +4,10 @@ import { withDeadline } from '../base/deadline.ts'
 import { explained, messageOf, SetupError } from '../base/errors.ts'
 import { hashData } from '../base/hash.ts'
 import { check, strict } from '../base/input/check.ts'
+import { positiveInt } from '../base/input/values.ts'
 import { dollars } from '../base/units.ts'
 import { cannotPrice } from '../parts/agent/pricing.ts'
-import { count, ownModel } from '../parts/agent/schema.ts'
+import { ownModel } from '../parts/agent/schema.ts'
 import { chooseModel, isPaid } from '../parts/provider/choose.ts'
 import { ModelError, retryDelayMs, type Usage } from '../parts/provider/model.ts'
 import { findRewrite, saveRewrite } from '../store/rewrites.ts'
@@ -18,7 +19,7 @@ import type { Settings } from './settings.ts'
 const CALL_MS = 600_000
 const SYSTEM = 'You combine the answers of several reviewers into one.'
 
-const schema = strict({ ...ownModel, maxOutputTokens: count.default(4096) })
+const schema = strict({ ...ownModel, maxOutputTokens: positiveInt.default(4096) })
 
 /** Spends nothing. Rejects with a `SetupError` where the model can't be used. */
 export async function prepareSummarizer(options: unknown, { root, env, budgetUsd }: Settings) {

@@ -1,6 +1,6 @@
 import { sum } from 'simple-statistics'
 import type { Interval } from './arguments.ts'
-import { exactTest, type Table, type Tails } from './fisher.ts'
+import { exactTest, type Tails, type TwoByTwo } from './fisher.ts'
 import { intervalOf, type Moments, momentsOf, tailsOf, type Uncertain, weighted } from './means.ts'
 import { newcombe, stratifiedDifference, weightsOf, wilson } from './rates.ts'
 import { type Bounded, type Ratio, rateRatio, ratioOf } from './ratio.ts'
@@ -44,9 +44,9 @@ function meansOf(strata: Stratum[]): [number, number] {
 
 /** Takes at least one stratum, with a trial of each arm in each. */
 export function rateDifference(strata: Stratum[]): Difference {
-  const tables = strata.map(([a, b]): Table => [countOf(a), a.n, countOf(b), b.n])
+  const tables = strata.map(([a, b]): TwoByTwo => [countOf(a), a.n, countOf(b), b.n])
   const total = (column: number) => sum(tables.map((table) => table[column]!))
-  const pooled: Table = [total(0), total(1), total(2), total(3)]
+  const pooled: TwoByTwo = [total(0), total(1), total(2), total(3)]
   const means = meansOf(strata)
   const shared = { ...exactTest(tables), means, ratio: rateRatio(...pooled) }
   if (tables.length > 1) {

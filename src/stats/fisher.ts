@@ -1,7 +1,7 @@
 import { requireCounts } from './arguments.ts'
 import { chanceOf, convolve, hypergeometric } from './distributions.ts'
 
-export type Table = readonly [k1: number, n1: number, k2: number, n2: number]
+export type TwoByTwo = readonly [k1: number, n1: number, k2: number, n2: number]
 
 export interface Tails {
   /** Two-sided. */
@@ -21,7 +21,7 @@ export function fisher(k1: number, n1: number, k2: number, n2: number): number {
 }
 
 /** Fisher's test within strata: the exact form of the Cochran–Mantel–Haenszel test. */
-export function exactTest(tables: readonly Table[]): Tails {
+export function exactTest(tables: readonly TwoByTwo[]): Tails {
   const sums = tables.map(([k1, n1, k2, n2]) => hypergeometric(k1 + k2, n1, n2)).reduce(convolve)
   const seen = tables.reduce((sum, [k1]) => sum + k1, 0)
   const most = chanceOf(sums, seen) * TIE

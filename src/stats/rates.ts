@@ -1,6 +1,6 @@
 import { bisect, sum } from 'simple-statistics'
 import { type Interval, requireCounts, Z } from './arguments.ts'
-import type { Table } from './fisher.ts'
+import type { TwoByTwo } from './fisher.ts'
 
 /** Wilson's two-sided 95% interval for `k` successes in `n` trials. */
 export function wilson(k: number, n: number): Interval {
@@ -26,7 +26,7 @@ export function weightsOf(sizes: [n1: number, n2: number][]): number[] {
 }
 
 /** The mean difference within strata, with Miettinen and Nurminen's 95% score interval. */
-export function stratifiedDifference(tables: readonly Table[]) {
+export function stratifiedDifference(tables: readonly TwoByTwo[]) {
   const weights = weightsOf(tables.map(([, n1, , n2]) => [n1, n2]))
   const mean = sum(tables.map(([k1, n1, k2, n2], i) => weights[i]! * (k1 / n1 - k2 / n2)))
   // Weights that add up to 1 only roughly must not show as a difference, or as more than all.
@@ -43,7 +43,7 @@ export function stratifiedDifference(tables: readonly Table[]) {
 }
 
 /** The variance of a table's difference, at the likeliest rates that are `gap` apart. */
-function varianceAt([k1, n1, k2, n2]: Table, gap: number): number {
+function varianceAt([k1, n1, k2, n2]: TwoByTwo, gap: number): number {
   const [p1, p2, ratio] = [k1 / n1, k2 / n2, n2 / n1]
   // The first of those rates is a root of the cubic x³ + 3bx² + 2cx + 2d.
   const a = 1 + ratio

@@ -8,9 +8,9 @@ import type {
   State,
   TranscriptEvent,
 } from '../data/record.ts'
-import { failedIn, type Grade, tally } from '../parts/grader/grade.ts'
+import { countPassed, failedIn, type Grade } from '../parts/grader/grade.ts'
 import { putBlob, putTree } from './blobs.ts'
-import { changeState, endAttempt, type Failure, type Hold } from './ownership.ts'
+import { type AttemptLock, changeState, endAttempt, type Failure } from './ownership.ts'
 import type { Database, GradeCaveat } from './tables.ts'
 import { keepFirst, transact } from './transact.ts'
 
@@ -40,14 +40,14 @@ export interface Judgement {
 /** Writes one attempt down as it happens. Writes take effect in the order of the calls. */
 export class AttemptLog {
   readonly #db: Database
-  readonly #hold: Hold
+  readonly #lock: AttemptLock
   readonly #ids: { attempt_id: number; trial_id: number }
   #writes: Promise<unknown> = Promise.resolve()
 
-  constructor(db: Database, hold: Hold, trialId: number) {
+  constructor(db: Database, lock: AttemptLock, trialId: number) {
     this.#db = db
-    this.#hold = hold
-    this.#ids = { attempt_id: hold.id, trial_id: trialId }
+    this.#lock = lock
+    this.#ids = { attempt_id: lock.id, trial_id: trialId }
   }
 
   enter(state: State, conditions?: Conditions): Promise<void> {
@@ -77,7 +77,7 @@ export class AttemptLog {
   saveOutcome(outcome: Outcome, last: boolean): Promise<void> {
     const { termination, detail, agentMs, reply, diff, workspace, snapshot, claim } = outcome
     return this.#write(async (db) => {
-      await this.#hold.confirm(db)
+      await this.#lock.confirm(db)
       const row = {
         ...this.#ids,
         termination,
@@ -98,13 +98,13 @@ export class AttemptLog {
   /** Ends the attempt. */
   saveJudgement({ grade, inspection }: Judgement): Promise<void> {
     return this.#write(async (db) => {
-      await this.#hold.confirm(db)
+      await this.#lock.confirm(db)
       if (grade) {
         const [fingerprint, { results, problem, output, gradeMs, caveat = null }] = grade
         const row = {
           ...this.#ids,
           fingerprint,
-          ...tally(results),
+          ...countPassed(results),
           grade_ms: gradeMs,
           caveat,
           failed: JSON.stringify(failedIn(results)),

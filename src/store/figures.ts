@@ -41,7 +41,7 @@ export function mainAttempt({ attempts, outcome }: TrialRows) {
   return paid ?? (attempts.at(-1) as TrialRows['attempts'][number])
 }
 
-export function figuresOf(rows: TrialRows): TrialFigures {
+export function figuresFromRows(rows: TrialRows): TrialFigures {
   const { trial, cell, attempts, outcome, grades, inspection } = rows
   const grade = currentGrade(rows)
   const judged = (grade || !cell.grade_fingerprint) && (inspection || !cell.inspection_fingerprint)

@@ -1,4 +1,4 @@
-import type { ArmDescription } from './runs.ts'
+import type { ArmDescription } from '../data/profile.ts'
 import type { Database } from './tables.ts'
 import { readTrials, type StoredTrial } from './trials.ts'
 

@@ -49,7 +49,10 @@ export function heartbeat(everyMs: number, beat: () => Promise<unknown>): () => 
 }
 
 /** `dropped` is its holder's word, while `expired` may only mean that the server was away. */
-export async function stateOf(db: Database, name: string): Promise<'live' | 'expired' | 'dropped'> {
+export async function leaseStateOf(
+  db: Database,
+  name: string,
+): Promise<'live' | 'expired' | 'dropped'> {
   const query = db
     .selectFrom('leases')
     .select(sql<boolean>`until > ${NOW}`.as('live'))

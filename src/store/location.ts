@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { SetupError } from '../base/errors.ts'
 import { isFolder } from '../base/files/paths.ts'
+import { DEFAULT_FOLDER, makeStoreFolder } from '../base/files/state-folder.ts'
 
-export const DEFAULT_FOLDER = '.trials'
 const FILE = 'trials.db'
 // Tells the command line where the last run's store is, so it need not load Vitest.
 const POINTER = join(DEFAULT_FOLDER, 'location')
@@ -26,17 +26,6 @@ export function locationOf(root: string, setting = DEFAULT_FOLDER): string {
   const path = resolve(root, setting)
   const isFile = existsSync(path) ? !isFolder(path) : /\.(db|sqlite3?)$/.test(path)
   return isFile ? path : join(path, FILE)
-}
-
-/** Makes a folder that ignores itself in git. One that is already there is left as it is. */
-export function makeStoreFolder(folder: string): void {
-  if (mkdirSync(folder, { recursive: true })) writeFileSync(join(folder, '.gitignore'), '*\n')
-}
-
-/** For what can be made again: fetched repositories, and the results of setups. */
-export function cacheFolder(root: string): string {
-  makeStoreFolder(join(root, DEFAULT_FOLDER))
-  return join(root, DEFAULT_FOLDER, 'cache')
 }
 
 /** Lets `findStore(folder)` find this file. */

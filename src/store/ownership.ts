@@ -53,7 +53,7 @@ export async function endAbandonedAttempts({ db, leaseMs }: Store): Promise<void
 }
 
 /** The right to work on a trial. */
-export interface Hold {
+export interface AttemptLock {
   id: number
   /** What is really left to do: someone else may have got further. */
   step: Step
@@ -82,7 +82,7 @@ export async function beginAttempt(
   { db, leaseMs }: Store,
   wanted: Wanted,
   signal: AbortSignal,
-): Promise<Hold> {
+): Promise<AttemptLock> {
   const lost = new AbortController()
   if (!leaseMs) {
     const id = await transact(db, (transaction) => insertAttempt(transaction, wanted))

@@ -4,7 +4,7 @@ import { messageOf, SetupError } from '../base/errors.ts'
 import { shownLocation } from './location.ts'
 import { migrate } from './migrations.ts'
 import type { Database, Store, Tables } from './tables.ts'
-import { isPassing, patiently } from './transact.ts'
+import { isPassing, retryTransient } from './transact.ts'
 
 const SCHEMA = 'trials'
 const CONNECT_MS = 10_000
@@ -96,7 +96,7 @@ function steady(pool: pg.Pool): PostgresPool {
         }
         const result = await (inTransaction
           ? send(text, values)
-          : patiently(() => send(text, values)))
+          : retryTransient(() => send(text, values)))
         inTransaction =
           text === 'begin' || (inTransaction && text !== 'commit' && text !== 'rollback')
         return result

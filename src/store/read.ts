@@ -1,10 +1,11 @@
-import type { Tally } from '../analysis/tally/tally.ts'
 import { SetupError, UnknownName } from '../base/errors.ts'
 import type { PlannedComparison } from '../data/comparison.ts'
+import type { ArmDescription } from '../data/profile.ts'
 import type { GateResult } from '../data/record.ts'
+import type { Tally } from '../data/tally.ts'
 import { readFailures, type StoredFailures } from './failures.ts'
 import { readPrompts, type StoredPrompts } from './prompts.ts'
-import type { ArmDescription, Budget } from './runs.ts'
+import type { Budget } from './runs.ts'
 import type { Database } from './tables.ts'
 import { type CellRow as Cell, readTrials, type StoredTrial } from './trials.ts'
 

@@ -1,32 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import type { Insertable } from 'kysely'
-import type { Tally } from '../analysis/tally/tally.ts'
 import type { PlannedComparison } from '../data/comparison.ts'
-import type { GateResult, Metric, OwnValues } from '../data/record.ts'
+import type { ArmDescription } from '../data/profile.ts'
+import type { GateResult, OwnValues } from '../data/record.ts'
+import type { Tally } from '../data/tally.ts'
 import { batches } from './samples.ts'
 import type { Database, Tables } from './tables.ts'
 import { transact } from './transact.ts'
-
-/** How an arm was set up in a run. */
-export interface ArmDescription {
-  agent: string
-  sandbox: string
-  isolated: boolean
-  scripted: boolean
-  /** Its style and model, where it rewrites the spec. */
-  rewriter?: string
-  /** Set where watch mode ran only a few trials, in place of `fullN` a task. */
-  preview?: { fullN: number }
-  /** Such as 2/4, where it has only a share of its trials. */
-  shard?: string
-  notes: string[]
-  /** The user's own rates and measures. */
-  metrics?: Metric[]
-  /** What may end it before `maxN` trials a task. */
-  stopEarly?: { by: 'comparison' | 'gate'; maxN: number }
-  /** Its options with the defaults filled in, and the agent and sandbox as resolved. */
-  settings: { limits: { timeMs: number }; [option: string]: unknown }
-}
 
 export interface Budget {
   limitUsd: number

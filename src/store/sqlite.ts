@@ -4,7 +4,7 @@ import { Kysely, type SqliteDatabase, SqliteDialect } from 'kysely'
 import Sqlite from 'libsql'
 import { codeOf, messageOf, SetupError } from '../base/errors.ts'
 import { requireRoom } from '../base/files/room.ts'
-import { makeStoreFolder } from './location.ts'
+import { makeStoreFolder } from '../base/files/state-folder.ts'
 import { isCurrent, migrate } from './migrations.ts'
 import type { Store, Tables } from './tables.ts'
 

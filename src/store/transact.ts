@@ -14,7 +14,7 @@ export const isPassing = (error: unknown) =>
   PASSING.test(codeOf(error) ?? '') || LOST.test(messageOf(error))
 
 /** Tries again, for a while, what fails only because a server is away. */
-export async function patiently<T>(work: () => Promise<T>): Promise<T> {
+export async function retryTransient<T>(work: () => Promise<T>): Promise<T> {
   const start = performance.now()
   for (;;) {
     try {
@@ -28,7 +28,7 @@ export async function patiently<T>(work: () => Promise<T>): Promise<T> {
 
 /** `change` may be run again, even after it has been committed, so it must do no harm twice. */
 export const transact = <T>(db: Database, change: (transaction: Database) => Promise<T>) =>
-  patiently(() => db.transaction().execute(change))
+  retryTransient(() => db.transaction().execute(change))
 
 /** For `onConflict`. */
 export const keepFirst = <Built>(conflict: { doNothing(): Built }) => conflict.doNothing()

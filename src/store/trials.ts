@@ -1,9 +1,15 @@
 import type { Selectable } from 'kysely'
 import type { State, TrialFigures } from '../data/record.ts'
 import { getBlob, getFile } from './blobs.ts'
-import { currentGrade, figuresOf, mainAttempt, type TrialRows } from './figures.ts'
+import { currentGrade, figuresFromRows, mainAttempt, type TrialRows } from './figures.ts'
 import type { Database, GradeCaveat, Tables } from './tables.ts'
-import { type GradeDetails, gradeDetails, storedWork, transcriptOf, type Work } from './work.ts'
+import {
+  type AgentWork,
+  type GradeDetails,
+  gradeDetails,
+  storedWork,
+  transcriptOf,
+} from './work.ts'
 
 export type CellRow = Selectable<Tables['cells']>
 
@@ -30,7 +36,7 @@ export interface StoredTrial {
   /** All that it has had, oldest first. */
   grades(): GradeVersion[]
   /** Null where its agent has not ended. */
-  work(): Promise<Work | null>
+  work(): Promise<AgentWork | null>
   transcript(): ReturnType<typeof transcriptOf>
   /** Of all its attempts, which count from 1. */
   states(): Promise<{ attempt: number; state: State; at: string }[]>
@@ -91,7 +97,7 @@ function storedTrial(db: Database, rows: TrialRows): StoredTrial {
   const attemptIds = rows.attempts.map(({ id }) => id)
   const { id: attemptId, run_id, started_at, ended_at } = mainAttempt(rows)
   return {
-    figures: figuresOf(rows),
+    figures: figuresFromRows(rows),
     runId: run_id,
     wallMs: ended_at ? Date.parse(ended_at) - Date.parse(started_at) : null,
     gradeCaveat: currentGrade(rows)?.caveat ?? null,

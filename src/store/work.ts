@@ -4,13 +4,13 @@ import type { Outcome } from './attempts.ts'
 import { getBlob, getTree } from './blobs.ts'
 import type { Database } from './tables.ts'
 
-export type Work = Pick<Outcome, 'workspace' | 'snapshot' | 'claim' | 'reply'> & {
+export type AgentWork = Pick<Outcome, 'workspace' | 'snapshot' | 'claim' | 'reply'> & {
   /** It was stored without times, modes and deletions. */
   older?: boolean
 }
 
 /** What the agent of a finished trial left. */
-export async function storedWork(db: Database, trialId: number): Promise<Work> {
+export async function storedWork(db: Database, trialId: number): Promise<AgentWork> {
   const query = db.selectFrom('outcomes').selectAll().where('trial_id', '=', trialId)
   const { workspace, snapshot, claim, reply, exact } = await query.executeTakeFirstOrThrow()
   return {

@@ -1,13 +1,14 @@
 // First, so that Vitest's own additions to TaskMeta don't displace those below.
 import type {} from 'vitest'
 import type { Baseline, BaselineFile } from '../analysis/baseline/baseline.ts'
+import type { ArmSummary } from '../analysis/summary/arm.ts'
 import type { Comparison } from '../analysis/summary/comparison.ts'
 import type { Forecast } from '../analysis/summary/forecast.ts'
-import type { ArmSummary } from '../analysis/summary/summary.ts'
-import type { Ballot, Tally } from '../analysis/tally/tally.ts'
+import type { Ballot } from '../analysis/tally/tally.ts'
 import type { DeclaredArm } from '../data/arm.ts'
 import type { DeclaredComparison } from '../data/comparison.ts'
 import type { GateResult, OwnValues, TrialRecord } from '../data/record.ts'
+import type { Material, Tally } from '../data/tally.ts'
 import type { Declaration } from '../engine/plan/comparisons.ts'
 import type { ExperimentRequest } from '../engine/run.ts'
 
@@ -16,9 +17,6 @@ export const SUPERSEDED = 'An edit has started another pass.'
 
 /** Set by `trials plan` and `trials prompts`, for the Vitest that they start. */
 export const PLAN_VARIABLE = 'VITEST_TRIALS_PLAN'
-
-/** Set by `trials merge`: the file that tells its Vitest what the shards ran. */
-export const MERGED_VARIABLE = 'VITEST_TRIALS_MERGED'
 
 /** Set in our pool's workers, to `run` or to `collect`. */
 export const POOL_VARIABLE = 'VITEST_TRIALS_POOL'
@@ -47,12 +45,6 @@ export interface CheckedArm {
   specs: (string | null)[]
   /** The small files that its agent starts with, where its result is an answer. */
   files: Material['files']
-}
-
-/** What an arm's agents are shown. */
-export interface Material {
-  prompts: string[]
-  files: { text: string; hash: string }[]
 }
 
 export interface CollectedArm {

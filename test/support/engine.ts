@@ -1,6 +1,6 @@
 import { Spending } from '../../src/engine/dispatch/budget.ts'
 import { Run } from '../../src/engine/run.ts'
-import { Workshop } from '../../src/engine/run-resources.ts'
+import { RunResources } from '../../src/engine/run-resources.ts'
 import { resolveSettings } from '../../src/engine/settings.ts'
 import { exportOf } from './exports.ts'
 import { NO_ENGINE } from './project.ts'
@@ -11,9 +11,9 @@ function start(root, arms, more) {
   const { compare = [], gateStops = [] } = more
   const settings = resolveSettings(root, options, { PATH: process.env.PATH, ...NO_ENGINE, ...env })
   const progress = []
-  const workshop = new Workshop((step) => progress.push(step))
-  signal?.addEventListener('abort', () => workshop.cancel())
-  const run = new Run({ location: settings.location, workshop, spending: new Spending(), watch })
+  const resources = new RunResources((step) => progress.push(step))
+  signal?.addEventListener('abort', () => resources.cancel())
+  const run = new Run({ location: settings.location, resources, spending: new Spending(), watch })
   const outline = { name: 'study', file: 'a.exp.ts', absentArms: [], gates: [], gateStops }
   const request = {
     ...outline,

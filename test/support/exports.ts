@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
-import { exportRun } from '../../src/cli/export.ts'
+import { exportRun } from '../../reporters/export/write.ts'
 
 /** What `trials export` prints of the latest run, without the cost of a process. */
 export async function exportOf(store, { format = 'json', cwd } = {}) {

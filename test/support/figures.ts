@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
+import { summarizeArm } from '../../src/analysis/summary/arm.ts'
 import { byTask } from '../../src/analysis/summary/contrast.ts'
-import { summarizeArm, summarizeExperiment } from '../../src/analysis/summary/summary.ts'
+import { summarizeExperiment } from '../../src/analysis/summary/summary.ts'
 import { NOTHING_KNOWN } from '../../src/data/record.ts'
 
 /** A stored trial that succeeded, but for `changes`. */

@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Backends } from '../../src/engine/prepare/backends.ts'
-import { Stages } from '../../src/engine/prepare/environments.ts'
+import { Environments } from '../../src/engine/prepare/environments.ts'
 import { resolveSettings } from '../../src/engine/settings.ts'
 import { calibrate } from '../../src/parts/grader/calibrate.ts'
 import { grade } from '../../src/parts/grader/grade.ts'
@@ -17,7 +17,7 @@ const signal = new AbortController().signal
 const REGISTRY_SETTINGS = /proxy$|registry|index_url$|cert|ca_bundle$|^(PATH|HOME|RUSTUP_HOME)$/i
 
 /** What a run needs of this machine's variables to find its tools and install packages. */
-export const installingEnv = () => ({
+const installingEnv = () => ({
   ...Object.fromEntries(
     Object.entries(process.env).filter(([name]) => REGISTRY_SETTINGS.test(name)),
   ),
@@ -51,13 +51,13 @@ export async function fixTask(_context, { sandbox = 'local', repeats = 1, ...fix
   const settings = resolveSettings(root, { sandbox }, env)
   const context = { root, env, signal, onWork() {} }
   const loaded = await loadTask(join(root, 'tasks/fix'), context)
-  const stages = new Stages(context, settings, new Backends(context, settings))
-  const { ground, inspector, workplace } = await stages.bench(loaded)
-  const tests = await hiddenTestsOf(ground.task, loaded.grading, inspector)
-  const expectation = await calibrate(ground.task, tests, signal, { least: repeats })
+  const stages = new Environments(context, settings, new Backends(context, settings))
+  const { setupLayer, gradingSandboxes, plainSandboxes } = await stages.forGrading(loaded)
+  const tests = await hiddenTestsOf(setupLayer.task, loaded.grading, gradingSandboxes)
+  const expectation = await calibrate(setupLayer.task, tests, signal, { least: repeats })
 
   async function work(run) {
-    const place = await workplace.create({ workspace: ground.task.starter })
+    const place = await plainSandboxes.create({ workspace: setupLayer.task.starter })
     try {
       const { stdout, stderr } = await place.exec({ run })
       const workspace = await place.copyOut()

@@ -9,7 +9,7 @@ import { ROUTES } from '../../src/cli/server/routes.ts'
 import { Spending } from '../../src/engine/dispatch/budget.ts'
 import { armSchema } from '../../src/engine/prepare/arm-schema.ts'
 import { Run } from '../../src/engine/run.ts'
-import { Workshop } from '../../src/engine/run-resources.ts'
+import { RunResources } from '../../src/engine/run-resources.ts'
 import { optionsSchema, resolveSettings } from '../../src/engine/settings.ts'
 import { taskFileSchema } from '../../src/parts/task/task-file.ts'
 import { exportOf } from '../support/exports.ts'
@@ -139,7 +139,7 @@ test('what makes a stored trial reusable, apart from its machine', async () => {
   }))
   const run = new Run({
     location: settings.location,
-    workshop: new Workshop(() => {}),
+    resources: new RunResources(() => {}),
     spending: new Spending(),
   })
   const [checked] = await run

@@ -3,7 +3,7 @@ import stringWidth from 'string-width'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { formatSummary } from '../../reporters/index.ts'
 import { ProgressDisplay } from '../../reporters/terminal/progress.ts'
-import { Pace } from '../../src/data/progress.ts'
+import { Pace } from '../../src/engine/dispatch/pace.ts'
 import { screenOf } from '../../src/vitest/plugin/screen.ts'
 import { storedArm as arm, some, summarize, trial } from '../support/figures.ts'
 

@@ -1,8 +1,8 @@
 import { MEASURES, type On, RATES, type TrialFigures } from '../../data/record.ts'
 import { type Moments, momentsOf } from '../../stats/means.ts'
+import type { ArmSummary } from '../summary/arm.ts'
 import { rateOf } from '../summary/figures.ts'
 import { isRate, keyOf, valuesOf } from '../summary/quantity.ts'
-import type { ArmSummary } from '../summary/summary.ts'
 
 /** What one arm did on one task, in a run that the user accepted. */
 export interface Baseline {
@@ -29,7 +29,7 @@ export interface BaselineFile {
   problem: string | null
 }
 
-export const shortId = ({ id }: TrialFigures) => id.slice(0, 8)
+export const shortFingerprint = ({ id }: TrialFigures) => id.slice(0, 8)
 const shortHash = (hash: string | null) => hash?.slice(0, 16) ?? null
 
 export function baselineOf(
@@ -57,7 +57,7 @@ export function baselineOf(
     task,
     scripted: arm.scripted,
     gradedBy: shortHash(arm.tasks.find(({ name }) => name === task)?.gradedBy ?? null),
-    trials: trials.map(shortId).join(' '),
+    trials: trials.map(shortFingerprint).join(' '),
     rates: Object.fromEntries(rates),
     measures: Object.fromEntries(measures),
   }

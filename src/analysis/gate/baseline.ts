@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/errors.ts'
 import { plural, pValue } from '../../base/units.ts'
+import { listNames, taskLabel } from '../../base/words.ts'
 import type { TrialFigures } from '../../data/record.ts'
 import { countOf, type Stratum } from '../../stats/difference.ts'
 import { type Moments, momentsOf } from '../../stats/means.ts'
@@ -8,7 +9,7 @@ import {
   type BaselineFile,
   baselineOf,
   figureOf,
-  shortId,
+  shortFingerprint,
 } from '../baseline/baseline.ts'
 import { type Regression, type RegressionTest, testRegression } from '../baseline/regression.ts'
 import {
@@ -21,7 +22,6 @@ import {
   valuesOf,
   worstLoss,
 } from '../summary/quantity.ts'
-import { listNames, taskLabel } from '../summary/wording.ts'
 import {
   evidenceOn,
   extreme,
@@ -165,7 +165,7 @@ function rowsOf(arm: Witness, demand: BaselineDemand, file: BaselineFile): Row[]
     }
     const then = figureOf(baseline, demand.on) ?? refuse(`has no ${keyOf(demand.on)}.`)
     const ids = new Set(baseline.trials.split(' '))
-    return { task, all, then, fresh: all.filter((trial) => !ids.has(shortId(trial))) }
+    return { task, all, then, fresh: all.filter((trial) => !ids.has(shortFingerprint(trial))) }
   })
 }
 

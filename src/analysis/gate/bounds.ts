@@ -1,14 +1,15 @@
 import { plural } from '../../base/units.ts'
+import { taskLabel } from '../../base/words.ts'
 import type { MeasureName, Metric, TrialFigures } from '../../data/record.ts'
 import { meanInterval, momentsOf } from '../../stats/means.ts'
+import type { ArmSummary } from '../summary/arm.ts'
 import { rateOf } from '../summary/figures.ts'
-import { floorOf, formatValue, keyOf, nameOf } from '../summary/quantity.ts'
-import type { ArmSummary } from '../summary/summary.ts'
-import { describeRate, taskLabel } from '../summary/wording.ts'
+import { floorOf, formatValue, keyOf, quantityName } from '../summary/quantity.ts'
+import { describeRate } from '../summary/wording.ts'
 import {
   type Bounds,
   certainResult,
-  isWithin,
+  isWithinBounds,
   type MeanBounds,
   meets,
   type RateDemand,
@@ -69,7 +70,7 @@ export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
       const middle = (all * (atLeast + atMost)) / 2
       return [0, all, Math.floor(middle), Math.ceil(middle)].map((k) => meets(demand, k, all))
     }
-    const asked = `of arm "${summary.name}" gives ${nameOf(demand)} ${wanted}`
+    const asked = `of arm "${summary.name}" gives ${quantityName(demand)} ${wanted}`
     requireSuspense(perTask, telling, asked, LARGEST_N)
 
     const passes = certainResult(demand, count, n, planned)
@@ -81,7 +82,7 @@ export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
       n < planned ? ` The ${plural(planned - n, 'trial')} left could not change that.` : ''
     return {
       passes,
-      message: `${subject}: ${nameOf(demand)} is ${describeRate(rate)}; wanted ${wanted}.${rest}`,
+      message: `${subject}: ${quantityName(demand)} is ${describeRate(rate)}; wanted ${wanted}.${rest}`,
       warnings:
         passes && !(holds(0) && holds(lost)) ? [...warnings, fragility(summary, lost)] : warnings,
     }
@@ -114,8 +115,8 @@ export function judgeMean(arm: Witness, demand: MeanDemand): Verdict[] {
     // The figure in the bounds' own unit, since a rounded one can seem to meet what it misses.
     const exact = mean.toLocaleString('en', { maximumSignificantDigits: 6 })
     return {
-      passes: isWithin(by === 'bound' ? [low, high] : [mean, mean], demand) !== negated,
-      message: `${subject}: mean ${nameOf(demand)} is ${exact} (${reach}${plural(n, 'trial')}); wanted ${wanted}.`,
+      passes: isWithinBounds(by === 'bound' ? [low, high] : [mean, mean], demand) !== negated,
+      message: `${subject}: mean ${quantityName(demand)} is ${exact} (${reach}${plural(n, 'trial')}); wanted ${wanted}.`,
       warnings,
     }
   })

@@ -31,13 +31,15 @@ export interface RateDemand extends RateBounds {
 // 0.1 + 0.2 is meant as 3 in 10.
 const SLACK = 1e-12
 
-export function isWithin([low, high]: Interval, bounds: Bounds): boolean {
+export function isWithinBounds([low, high]: Interval, bounds: Bounds): boolean {
   const { atLeast = -Infinity, atMost = Infinity } = bounds
   return low >= atLeast - SLACK * Math.abs(atLeast) && high <= atMost + SLACK * Math.abs(atMost)
 }
 
 export function meets(demand: RateDemand, k: number, n: number): boolean {
-  return isWithin(demand.by === 'bound' ? wilson(k, n) : [k / n, k / n], demand) !== demand.negated
+  return (
+    isWithinBounds(demand.by === 'bound' ? wilson(k, n) : [k / n, k / n], demand) !== demand.negated
+  )
 }
 
 /** What the demand comes to at `planned` trials, whatever those after the first `n` do. */

@@ -1,7 +1,8 @@
 import { inspect } from 'node:util'
 import { suggest } from '../../base/input/suggest.ts'
-import { describeRate, listNames } from '../summary/wording.ts'
-import type { Tally } from '../tally/tally.ts'
+import { listNames } from '../../base/words.ts'
+import type { Tally } from '../../data/tally.ts'
+import { describeRate } from '../summary/wording.ts'
 import { Undecidable, type Verdict } from './verdict.ts'
 
 /** When a kind has been picked by enough answers. Give one of the first two. */

@@ -1,17 +1,10 @@
 import { plural } from '../../base/units.ts'
+import type { Quantity } from '../../data/comparison.ts'
 import type { On, TrialFigures } from '../../data/record.ts'
 import type { Moments } from '../../stats/means.ts'
+import type { ArmSummary } from '../summary/arm.ts'
 import type { TrialsByTask } from '../summary/contrast.ts'
-import {
-  goodSign,
-  isClaimRate,
-  isRate,
-  keyOf,
-  type Quantity,
-  trialsFor,
-  valuesOf,
-} from '../summary/quantity.ts'
-import type { ArmSummary } from '../summary/summary.ts'
+import { goodSign, isClaimRate, isRate, keyOf, trialsFor, valuesOf } from '../summary/quantity.ts'
 
 /** How far to look for the n that a significance test needs. */
 export const LARGEST_TESTED_N = 2000
@@ -80,7 +73,7 @@ export function withDiscarded(trials: TrialFigures[], rate: Quantity, good: bool
   return [...valuesOf(trials, rate), ...Array<number>(lostIn(trials)).fill(mean)]
 }
 
-export const trialsOf = ({ trials }: Witness) => [...trials.values()].flat()
+export const witnessTrials = ({ trials }: Witness) => [...trials.values()].flat()
 
 export function fragility(arm: ArmSummary, lost: number): string {
   return `It would fail if the ${plural(lost, 'discarded attempt')} of arm "${arm.name}" counted against it.`

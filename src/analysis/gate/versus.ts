@@ -1,10 +1,10 @@
 import { pValue } from '../../base/units.ts'
+import type { Contrast, Quantity } from '../../data/comparison.ts'
 import type { TrialFigures } from '../../data/record.ts'
 import { ALPHA } from '../../stats/arguments.ts'
 import type { Difference, Stratum } from '../../stats/difference.ts'
 import { type Comparison, withStop } from '../summary/comparison.ts'
 import {
-  type Contrast,
   differenceOf,
   mismatchOf,
   type Pair,
@@ -18,8 +18,7 @@ import {
   goodSign,
   isRate,
   keyOf,
-  nameOf,
-  type Quantity,
+  quantityName,
   worstLoss,
 } from '../summary/quantity.ts'
 import {
@@ -31,11 +30,11 @@ import {
   lowerBounds,
   requireFixedN,
   requireSuspense,
-  trialsOf,
   Undecidable,
   type Verdict,
   type Witness,
   withDiscarded,
+  witnessTrials,
 } from './verdict.ts'
 
 export interface VersusOptions extends Omit<Quantity, 'on'> {
@@ -58,7 +57,7 @@ export function judgeVersus(
 ): Verdict {
   const { on, margin, negated } = demand
   const all = witnesses.flat()
-  for (const arm of all) evidenceOn(arm.summary, trialsOf(arm), demand)
+  for (const arm of all) evidenceOn(arm.summary, witnessTrials(arm), demand)
   const pairs = witnesses.map(([a, b]): Pair => [a.trials, b.trials])
   const strata = strataOf(pairs, demand)
   const names = contrast.arms.map((name) => `"${name}"`).join(' vs ')
@@ -88,7 +87,7 @@ export function judgeVersus(
     mismatchOf(pairs),
     overruled && 'After Holm’s correction for the other comparisons, this one is inconclusive.',
     ...all.flatMap((arm) => {
-      const lost = lostIn(trialsOf(arm))
+      const lost = lostIn(witnessTrials(arm))
       return [
         fragile && lost > 0 && fragility(arm.summary, lost),
         ...lowerBounds(arm.summary, demand),
@@ -102,7 +101,7 @@ export function judgeVersus(
   const scripted = all.some(({ summary }) => summary.scripted) ? ' (scripted model)' : ''
   const figures = formatDifference(on, seen.difference, seen.interval)
   const p = margin === undefined ? `, ${pValue(seen.p)}` : ''
-  const finding = `${names}${scripted}, ${nameOf(demand)}: ${figures}${p}; wanted ${wanted(demand)}.`
+  const finding = `${names}${scripted}, ${quantityName(demand)}: ${figures}${p}; wanted ${wanted(demand)}.`
   return {
     passes,
     message: needed ? `${finding} ${needed.text}` : finding,
@@ -140,7 +139,7 @@ function requireRoom(strata: Stratum[], demand: VersusDemand, names: string): vo
   requireSuspense(
     n,
     ends,
-    `of ${names} gives ${nameOf(demand)} ${wanted(demand)}`,
+    `of ${names} gives ${quantityName(demand)} ${wanted(demand)}`,
     LARGEST_TESTED_N,
   )
 }

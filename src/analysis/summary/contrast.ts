@@ -1,4 +1,5 @@
 import { plural } from '../../base/units.ts'
+import type { Quantity } from '../../data/comparison.ts'
 import type { TrialFigures } from '../../data/record.ts'
 import {
   acrossTasks,
@@ -8,15 +9,9 @@ import {
   type Stratum,
 } from '../../stats/difference.ts'
 import { momentsOf } from '../../stats/means.ts'
-import { isRate, type Quantity, valuesOf } from './quantity.ts'
+import { isRate, valuesOf } from './quantity.ts'
 
 export const TASKS_TO_GENERALIZE = 5
-
-/** Two arms, or two groups whose arms are set against each other in pairs. */
-export interface Contrast {
-  arms: [string, string]
-  pairs: [string, string][]
-}
 
 /** An arm's started trials, by task. */
 export type TrialsByTask = Map<string, TrialFigures[]>

@@ -1,4 +1,5 @@
 import { mean, sum } from 'simple-statistics'
+import type { Rate } from '../../data/record.ts'
 import {
   AGENT_TERMINATIONS,
   type AgentTermination,
@@ -15,19 +16,11 @@ import {
   type TrialFigures,
   totalKnown,
 } from '../../data/record.ts'
-import type { Interval } from '../../stats/arguments.ts'
 import { type Spread, spread } from '../../stats/means.ts'
 import { passAllK, passAtK, wilson } from '../../stats/rates.ts'
 import { isRate, keyOf, valuesOf } from './quantity.ts'
 
 const DRAWS = [1, 2, 3, 5, 10, 20, 50, 100]
-
-export interface Rate {
-  count: number
-  n: number
-  /** Wilson's, at 95%. Null where n is 0. */
-  interval: Interval | null
-}
 
 /** @public The published schema names it. */
 export interface Spreads {

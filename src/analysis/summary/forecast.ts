@@ -1,6 +1,7 @@
 import { mean, rootMeanSquare, sum } from 'simple-statistics'
 import { percent, plural } from '../../base/units.ts'
 import type { PlannedComparison } from '../../data/comparison.ts'
+import type { Workload } from '../../data/progress.ts'
 import { ALPHA, type Rates } from '../../stats/arguments.ts'
 import { detectableErrors, momentsOf } from '../../stats/means.ts'
 import { detectableDifference } from '../../stats/power.ts'
@@ -8,24 +9,17 @@ import { wilson } from '../../stats/rates.ts'
 import { sequentialDesign } from '../../stats/sequential/design.ts'
 import type { Precedent } from '../../store/history.ts'
 import type { StoredTrial } from '../../store/trials.ts'
-import { formatGap, isRate, nameOf, valuesOf } from './quantity.ts'
-
-export interface Work {
-  toRun: number
-  /** Those of the reused trials that are to be graded again. */
-  toGrade: number
-  reused: number
-}
+import { formatGap, isRate, quantityName, valuesOf } from './quantity.ts'
 
 export interface ArmOutlook {
   name: string
   scripted: boolean
   /** A stopping rule may end it sooner. */
   atMost: boolean
-  cells: (Work & { precedent: Precedent | undefined })[]
+  cells: (Workload & { precedent: Precedent | undefined })[]
 }
 
-export interface ArmForecast extends Work, Omit<ArmOutlook, 'cells'> {
+export interface ArmForecast extends Workload, Omit<ArmOutlook, 'cells'> {
   /** For the trials to run. Null where a task has no earlier trials to go by. */
   expectedMs: number | null
   expectedUsd: number | null
@@ -51,7 +45,7 @@ export function forecastOf(
   const compared = comparisons.flatMap(({ pairs }) => pairs.flat())
   const reach = [
     ...comparisons.map((comparison) => ({
-      about: `${comparison.arms.join(' vs ')}, ${nameOf(comparison)}`,
+      about: `${comparison.arms.join(' vs ')}, ${quantityName(comparison)}`,
       ...reachOf(comparison, arms, ALPHA / comparisons.length),
     })),
     ...arms.filter(({ name }) => !compared.includes(name)).map(precisionOf),
@@ -69,7 +63,7 @@ function forecastArm({ cells, ...arm }: ArmOutlook): ArmForecast {
   }
   const precedents = cells.flatMap(({ precedent }) => precedent ?? [])
   const trials = sum(precedents.map((precedent) => precedent.trials.length))
-  const total = (field: keyof Work) => sum(cells.map((cell) => cell[field]))
+  const total = (field: keyof Workload) => sum(cells.map((cell) => cell[field]))
   return {
     ...arm,
     toRun: total('toRun'),

@@ -1,9 +1,10 @@
 import { mean, probit, sum } from 'simple-statistics'
 import { plural } from '../../base/units.ts'
+import type { Quantity } from '../../data/comparison.ts'
 import { POWER, Z } from '../../stats/arguments.ts'
 import type { Difference, Stratum } from '../../stats/difference.ts'
 import { roughSampleSize } from '../../stats/power.ts'
-import { formatGap, formatValue, isRate, type Quantity } from './quantity.ts'
+import { formatGap, formatValue, isRate } from './quantity.ts'
 
 // Where the arms came out level, this is the difference that the advice is about.
 const NOTABLE = 0.1

@@ -1,4 +1,5 @@
 import { compact, dollars, duration, percent, points } from '../../base/units.ts'
+import type { Quantity } from '../../data/comparison.ts'
 import {
   counts,
   type MeasureName,
@@ -9,15 +10,6 @@ import {
   type TrialFigures,
 } from '../../data/record.ts'
 import type { Interval } from '../../stats/arguments.ts'
-
-/** What is read off each trial. */
-export interface Quantity {
-  on: On
-  /** For a measure. `completed` leaves timeouts and other endings out, which flatters an arm. */
-  over?: 'all' | 'completed'
-  /** For `completed` or `succeeded`: as if this had been the time limit. */
-  withinMs?: number
-}
 
 export function isRate(on: On | string): on is RateName | Metric<'rate'> {
   return typeof on === 'string' ? RATES.some((rate) => rate === on) : on.kind === 'rate'
@@ -96,7 +88,7 @@ export function faultOfMargin(on: On, margin = 0): string | undefined {
 
 type Named = Omit<Quantity, 'on'> & { on: On | string; across?: 'tasks' }
 
-export function nameOf({ on, over, withinMs, across }: Named): string {
+export function quantityName({ on, over, withinMs, across }: Named): string {
   return [
     keyOf(on),
     withinMs !== undefined && `within ${withinMs / 1000} s`,

@@ -4,10 +4,11 @@ import type { PlannedComparison } from '../../data/comparison.ts'
 import { sameTests } from '../../data/grade-fingerprint.ts'
 import { counts, type MeasureName, type RateName } from '../../data/record.ts'
 import type { StoredArm, StoredRun } from '../../store/read.ts'
+import type { ArmSummary } from './arm.ts'
+import { summarizeArm } from './arm.ts'
 import { type Comparison, compareAll, type Side } from './comparison.ts'
 import { byTask } from './contrast.ts'
 import { goodSign } from './quantity.ts'
-import { type ArmSummary, summarizeArm } from './summary.ts'
 
 /** One arm in two runs. */
 export interface ArmChange {

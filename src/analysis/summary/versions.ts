@@ -1,7 +1,7 @@
+import type { Rate } from '../../data/record.ts'
 import type { Interval } from '../../stats/arguments.ts'
 import { newcombe } from '../../stats/rates.ts'
-import type { Rate } from './figures.ts'
-import type { ArmSummary } from './summary.ts'
+import type { ArmSummary } from './arm.ts'
 
 /** In watch mode, an arm against what it was before the last edit that changed it. */
 export interface Change {

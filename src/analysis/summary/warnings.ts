@@ -1,11 +1,12 @@
 import { plural, when } from '../../base/units.ts'
+import { listNames, taskLabel } from '../../base/words.ts'
 import { counts, type MeasureName, RATES, type RateName } from '../../data/record.ts'
 import type { StoredArm } from '../../store/read.ts'
+import type { ArmSummary } from './arm.ts'
 import type { Comparison } from './comparison.ts'
 import type { Figures } from './figures.ts'
 import { goodSign } from './quantity.ts'
-import type { ArmSummary } from './summary.ts'
-import { errorCount, listNames, taskLabel } from './wording.ts'
+import { errorCount } from './wording.ts'
 
 /** A reason to doubt an experiment's figures, or what they seem to say. */
 export interface Warning {

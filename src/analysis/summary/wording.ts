@@ -1,37 +1,11 @@
-import { basename } from 'node:path'
 import { percent, plural, range } from '../../base/units.ts'
-import type { Figures, Rate } from './figures.ts'
-import type { ArmSummary } from './summary.ts'
-
-const NAMES_SHOWN = 8
+import { listCounts } from '../../base/words.ts'
+import type { Rate } from '../../data/record.ts'
+import type { ArmSummary } from './arm.ts'
+import type { Figures } from './figures.ts'
 
 export function describeRate({ count, n, interval }: Rate): string {
   return interval ? `${count}/${n} (${percent(count / n)}, 95% CI ${range(interval)})` : 'no data'
-}
-
-/** Such as "2 provider_error, 1 interrupted". Empty where every count is 0. */
-export function listCounts(counts: Record<string, number>): string {
-  const present = Object.entries(counts).filter(([, count]) => count > 0)
-  return present.map(([name, count]) => `${count} ${name}`).join(', ')
-}
-
-/** Such as "a, b and c", cut short where there are many. */
-export function listNames(names: string[], most = NAMES_SHOWN): string {
-  const rest = names.length - most
-  const shown = rest > 1 ? [...names.slice(0, most), `${rest} more`] : names
-  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('')
-}
-
-/** A task's folder name, unless another of `all` has the same. */
-export function taskLabel(task: string, all: Iterable<string>): string {
-  const alike = [...all].filter((other) => basename(other) === basename(task))
-  return alike.length > 1 ? task : basename(task)
-}
-
-/** A hidden test's name without its file, unless another of `all` would have the same. */
-export function testLabel(test: string, all: string[]): string {
-  const short = (name: string) => name.replace(/^hidden\/.*?(::| > )/, '')
-  return all.filter((other) => short(other) === short(test)).length > 1 ? test : short(test)
 }
 
 export const errorCount = ({ errors }: Figures) => Object.values(errors).reduce((a, b) => a + b)
@@ -53,6 +27,3 @@ export function describeArm(arm: ArmSummary): string {
     .filter(Boolean)
     .join('; ')
 }
-
-/** A name of several words gets quotes. */
-export const inSentence = (name: string) => (name.includes(' ') ? `"${name}"` : name)

@@ -1,14 +1,9 @@
+import type { IgnoredLine } from '../../data/tally.ts'
 import { idKey, isHeader, rowsOf } from './rows.ts'
 
 export interface Pick {
   id: string
   reason: string
-}
-
-export interface IgnoredLine {
-  line: number
-  text: string
-  why: 'header' | 'unknown id' | 'repeated id' | 'no second cell'
 }
 
 const SHOWN_LENGTH = 120

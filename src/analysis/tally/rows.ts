@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync'
 
-export interface Row {
+export interface AnswerRow {
   /** From 1. */
   line: number
   text: string
@@ -9,7 +9,7 @@ export interface Row {
 
 const HEADER = /^(#|no\.?|(item|finding)?[ _]?id|item|finding|番号|項目|指摘(id|番号)?)$/i
 
-export const isHeader = ({ cells }: Row) => HEADER.test(cells[0] ?? '')
+export const isHeader = ({ cells }: AnswerRow) => HEADER.test(cells[0] ?? '')
 
 /** The same for ids that a person or a spreadsheet would take for one. */
 export const idKey = (id: string) => id.normalize('NFKC').trim().toLowerCase()
@@ -18,7 +18,7 @@ export const idKey = (id: string) => id.normalize('NFKC').trim().toLowerCase()
  * The lines that hold anything, split at tabs, or else at commas or semicolons. Each is read by
  * itself, so that a stray quote in one reason can't swallow the picks below it.
  */
-export function rowsOf(text: string): Row[] {
+export function rowsOf(text: string): AnswerRow[] {
   return text
     .replace(/^\uFEFF/, '')
     .split(/\r\n?|\n/)

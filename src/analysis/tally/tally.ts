@@ -1,8 +1,9 @@
 import { mean } from 'simple-statistics'
-import { type Rate, rateOf } from '../summary/figures.ts'
+import type { Item, Merged, Tally } from '../../data/tally.ts'
+import { rateOf } from '../summary/figures.ts'
 import type { KindMap } from './kinds.ts'
-import { type IgnoredLine, type Pick, picksIn } from './picks.ts'
-import { type Validity, validityOf } from './validity.ts'
+import { type Pick, picksIn } from './picks.ts'
+import { validityOf } from './validity.ts'
 
 export interface Answer {
   /** A trial's number, or a file. */
@@ -11,12 +12,6 @@ export interface Answer {
   text: string | null
   inputHash?: string | null
   viewpoint?: string | null
-}
-
-export interface Item {
-  id: string
-  kind: string
-  votes: number
 }
 
 /** All that a merge may go by. `items` are those with a vote, the most voted first. */
@@ -34,33 +29,6 @@ export interface Merge {
   merge: MergeFunction
   /** What a reader must know of it. */
   note?: string
-}
-
-export interface Merged {
-  name: string
-  kept: Item[]
-  /** Items that were left out with as many votes as the last one that was kept. */
-  tied: Item[]
-  /** Kinds that some answer picked, of which nothing was kept. */
-  dropped: { kind: string; answers: Rate }[]
-  note: string | null
-}
-
-export interface Tally {
-  name: string
-  k: number
-  /** Answers with at least one pick: the denominator. */
-  answers: number
-  /** The names of those with none. */
-  empty: string[]
-  items: Item[]
-  /** Every kind of the map, by the share of answers that picked any item of it. */
-  kinds: { kind: string; answers: Rate; votes: number }[]
-  merges: Merged[]
-  /** For each viewpoint, its answers, and how many of them picked each of `kinds`. */
-  viewpoints: { viewpoint: string; answers: number; byKind: number[] }[]
-  ignored: (IgnoredLine & { answer: string })[]
-  validity: Validity[]
 }
 
 export const MERGES = {

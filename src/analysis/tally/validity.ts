@@ -1,24 +1,9 @@
 import { plural } from '../../base/units.ts'
-import { listNames } from '../summary/wording.ts'
+import { listNames } from '../../base/words.ts'
+import type { Validity } from '../../data/tally.ts'
 import type { Pick } from './picks.ts'
 
 const ENOUGH_ANSWERS = 10
-
-/** One condition for a tally to mean what it seems to. */
-export interface Validity {
-  check:
-    | 'same_input'
-    | 'no_hints'
-    | 'two_kinds'
-    | 'unpicked_kind'
-    | 'answers_differ'
-    | 'enough_answers'
-    | 'k_picks'
-  /** `unknown` where there is nothing to check it by. */
-  status: 'passed' | 'failed' | 'warning' | 'unknown'
-  /** What was found, and where it did not pass, what to do. */
-  message: string
-}
 
 export function validityOf(
   given: { inputHash?: string | null }[],

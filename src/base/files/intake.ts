@@ -19,7 +19,7 @@ export interface IntakeOptions {
   /** What is the same as in this tree is left out, and doesn't count toward the limits. */
   given?: Tree
   /** Takes each entry that is kept, and gives what to hold in its place. */
-  hold?(entry: Entry, path: string): Entry
+  store?(entry: Entry, path: string): Entry
 }
 
 /** Gathers a tree within limits, from a folder or from an archive. Good for one tree. */
@@ -69,7 +69,7 @@ export class Intake {
 
   /** Folders may be added whether or not they are empty. */
   add(path: string, content: Entry, attributes?: Attributes): void {
-    const { maxMebibytes, given, hold } = this.#options
+    const { maxMebibytes, given, store } = this.#options
     const { mode, mtime, sameAs } = (this.exact && attributes) || {}
     const entry = this.exact ? { ...content, mode, mtime, sameAs } : content
     for (const parent of parentsOf(path)) this.#parents.add(parent)
@@ -80,7 +80,7 @@ export class Intake {
       if (!this.exact || hasSameAttributes(path, entry, known)) return
     } else if (entry.type === 'file') this.#bytes += entry.bytes.length
     if (this.#bytes > maxMebibytes * 2 ** 20) this.#refuse()
-    this.#tree.set(path, hold?.(entry, path) ?? entry)
+    this.#tree.set(path, store?.(entry, path) ?? entry)
   }
 
   /** What was added at a path, even if it was left out for being as given. */

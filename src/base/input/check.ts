@@ -1,6 +1,5 @@
 import { inspect, isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
-import { A_FUNCTION } from '../../data/arm.ts'
 import { SetupError } from '../errors.ts'
 import { suggest } from './suggest.ts'
 
@@ -97,3 +96,6 @@ function expectation(issue: z.core.$ZodRawIssue): string | undefined {
       return undefined
   }
 }
+
+/** Stands for a function in an arm's options, which cross from the worker as plain data. */
+export const A_FUNCTION = { kind: 'function' } as const

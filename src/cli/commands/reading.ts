@@ -3,9 +3,9 @@ import { FORMAT_NAMES } from '../../../reporters/export/formats.ts'
 import { MEASURES, RATES } from '../../data/record.ts'
 import {
   armsOption,
-  count,
   exitWith,
   inProject,
+  parseCount,
   repeated,
   sandboxOption,
   storeOption,
@@ -26,7 +26,7 @@ export function addReading(program: Command): void {
 
   onStore('list', 'list the runs, or the trials of one')
     .argument('[run]')
-    .option('--limit <count>', 'of the newest runs', count, 50)
+    .option('--limit <count>', 'of the newest runs', parseCount, 50)
     .action(async (run, options) => (await browse()).list(run, options))
 
   onStore('show', 'show a run’s summary, or a trial’s prompt, transcript, diff and tests')
@@ -59,7 +59,7 @@ export function addReading(program: Command): void {
     .argument('[run]', 'a run', 'latest')
     .option('-o, --output <path>', 'the file', 'trials-report.html')
     .action(async (name, options) => {
-      const run = await (await import('../export.ts')).exportRun(name, {
+      const run = await (await import('../../../reporters/export/write.ts')).exportRun(name, {
         ...options,
         format: 'html',
       })
@@ -73,7 +73,8 @@ export function addReading(program: Command): void {
     .addOption(formatOption().default('json').conflicts('json'))
     .option(...OUTPUT)
     .action(
-      async (run, options) => void (await (await import('../export.ts')).exportRun(run, options)),
+      async (run, options) =>
+        void (await (await import('../../../reporters/export/write.ts')).exportRun(run, options)),
     )
 
   inProject(
@@ -86,7 +87,7 @@ export function addReading(program: Command): void {
     .addOption(armsOption())
     .option('--task <text>', 'only the tasks whose paths contain this')
     .option('--file <path>', 'put this file or folder in the workspace; repeatable', repeated, [])
-    .option('--timeout <seconds>', 'for each solution', count, 60)
+    .option('--timeout <seconds>', 'for each solution', parseCount, 60)
     .addOption(sandboxOption())
     .addOption(storeOption())
     .action(async (words, options) => (await import('../probe.ts')).printProbe(words, options))
@@ -94,13 +95,17 @@ export function addReading(program: Command): void {
   withJson(program, 'tally', 'count answer files by item and by kind, and show what a merge drops')
     .argument('<kind-map>', 'lines of id and kind, or JSON')
     .argument('<answers...>', 'one file for each answer, with lines of id and reason')
-    .option('-k, --k <count>', 'how many items a merge keeps', count, 3)
+    .option('-k, --k <count>', 'how many items a merge keeps', parseCount, 3)
     .addOption(
       new Option('--merge <names...>', 'the merges to apply')
         .choices(['majority', 'kind-preserving'])
         .default(['majority']),
     )
-    .option('--keep <answers>', 'exit 1 if a kind that this many answers picked is dropped', count)
+    .option(
+      '--keep <answers>',
+      'exit 1 if a kind that this many answers picked is dropped',
+      parseCount,
+    )
     .option('--material <file>', 'refuse a map that is not tied to this file')
     .action(async (map, files, options) =>
       exitWith((await import('../tally.ts')).printTally(map, files, options)),
@@ -112,8 +117,8 @@ export function addReading(program: Command): void {
     .action(async (from, to, options) => (await import('../merge.ts')).copy(from, to, options))
 
   inProject(program, 'clean', 'remove the cache, and old runs if asked')
-    .option('--keep <count>', 'delete all but the newest runs', count)
-    .option('--older-than <days>', 'delete the runs from before then', count)
+    .option('--keep <count>', 'delete all but the newest runs', parseCount)
+    .option('--older-than <days>', 'delete the runs from before then', parseCount)
     .option('--all', 'delete every run')
     .option('--yes', 'really delete them; without it, only say what would go')
     .addOption(storeOption())

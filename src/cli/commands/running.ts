@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { count, exitWith, inProject, repeated, storeOption } from './options.ts'
+import { exitWith, inProject, parseCount, repeated, storeOption } from './options.ts'
 
 const RUN_HELP = `
 An arm is name:key=value,key=value. Its keys are agent, model, command, script, spec, style,
@@ -19,7 +19,7 @@ export function addRunning(program: Command): void {
   inProject(program, 'run', 'run arms on one task, with no experiment file')
     .argument('<task>', 'a task folder, or a glob')
     .option('--arm <arm>', 'an arm; repeatable', repeated, [])
-    .option('-n, --n <count>', 'trials an arm (default: 20)', count)
+    .option('-n, --n <count>', 'trials an arm (default: 20)', parseCount)
     .addOption(
       new Option('--agent <agent>', 'for every arm (default: builtin)').choices([
         'builtin',
@@ -36,7 +36,7 @@ export function addRunning(program: Command): void {
     .option('--spec <file>', 'another spec of the task')
     .option('--rewriter <provider/name>', 'the model that rewrites in a style')
     .option('--claim', 'ask for a first line of done or not done')
-    .option('--timeout <seconds>', 'the agent’s time limit (default: 300)', count)
+    .option('--timeout <seconds>', 'the agent’s time limit (default: 300)', parseCount)
     .option('--sandbox <name>', 'auto, local, docker, nemoclaw or host')
     .option('--reuse <mode>', 'always, resume or never')
     .option('--seed <number>', 'decides the order of trials')

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { count, exitWith, inProject, sandboxOption, withJson } from './options.ts'
+import { exitWith, inProject, parseCount, sandboxOption, withJson } from './options.ts'
 
 export function addSetup(program: Command): void {
   withJson(
@@ -20,7 +20,7 @@ export function addSetup(program: Command): void {
 
   inProject(program, 'check', 'try tasks’ hidden tests on their reference, starter and mutants')
     .argument('[tasks...]', 'task folders or globs (default: all here and below)')
-    .option('--repeats <count>', 'how often the reference must pass (default: 10)', count)
+    .option('--repeats <count>', 'how often the reference must pass (default: 10)', parseCount)
     .addOption(sandboxOption())
     .action(async (tasks, options) =>
       exitWith(await (await import('../check.ts')).printChecks(tasks, options)),
@@ -34,7 +34,12 @@ export function addSetup(program: Command): void {
     async (filters, options) => (await import('../plan.ts')).printPlan(filters, options),
   )
   onExperiments('prompts', 'show each rewrite of a spec as a diff')
-    .option('-n, --count <count>', 'of this many trials an arm; new rewrites are stored', count, 1)
+    .option(
+      '-n, --count <count>',
+      'of this many trials an arm; new rewrites are stored',
+      parseCount,
+      1,
+    )
     .action(async (filters, options) =>
       exitWith(await (await import('../prompts.ts')).printPrompts(filters, options)),
     )

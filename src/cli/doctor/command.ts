@@ -1,6 +1,6 @@
-import { formatDiagnosis } from '../../../reporters/terminal/doctor.ts'
 import { lookOf } from '../look.ts'
 import { diagnose } from './doctor.ts'
+import { formatDiagnosis } from './format.ts'
 
 /** Gives the exit code, which is 1 only where no trial could run. */
 export async function printDiagnosis(cwd: string, env: NodeJS.ProcessEnv, json: boolean) {

@@ -10,7 +10,7 @@ import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
 import { type Finding, finding } from './finding.ts'
 import { checkKeys } from './keys.ts'
 
-export interface Diagnosis {
+export interface DoctorReport {
   /** The sandbox that an arm gets here unless it names one. Null where it can't start. */
   sandbox: string | null
   sandboxes: Finding[]
@@ -20,7 +20,7 @@ export interface Diagnosis {
 }
 
 /** Tries what a run would need. It spends nothing, and builds, pulls and onboards nothing. */
-export async function diagnose(root: string, env: NodeJS.ProcessEnv): Promise<Diagnosis> {
+export async function diagnose(root: string, env: NodeJS.ProcessEnv): Promise<DoctorReport> {
   const settings = resolveSettings(root, {}, env)
   const context: BackendContext = { root, env, signal: new AbortController().signal, onWork() {} }
   const backends = new Backends(context, settings)

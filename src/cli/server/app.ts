@@ -5,7 +5,7 @@ import { secureHeaders } from 'hono/secure-headers'
 import { messageOf, SetupError, UnknownName } from '../../base/errors.ts'
 import { hashBytes } from '../../base/hash.ts'
 import { openApi } from './openapi.ts'
-import { type Project, ROUTES } from './routes.ts'
+import { ROUTES, type ServedProject } from './routes.ts'
 
 const MAX_BODY_BYTES = 64 * 1024
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i
@@ -13,7 +13,7 @@ const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i
 const refuse = (context: Context, status: 400 | 401 | 403 | 404 | 413 | 500, error: string) =>
   context.json({ error }, status)
 
-export function appFor(project: Project, token: string): Hono {
+export function appFor(project: ServedProject, token: string): Hono {
   const digest = (text: string) => Buffer.from(hashBytes(text))
   const app = new Hono()
   app.use(secureHeaders({ strictTransportSecurity: false }))

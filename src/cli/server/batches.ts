@@ -6,7 +6,7 @@ import { z } from 'zod'
 import { messageOf, UnknownName } from '../../base/errors.ts'
 import { parseJson } from '../../base/lines.ts'
 import type { Progress } from '../../data/progress.ts'
-import { type Item, itemSchema } from './requests.ts'
+import { itemSchema, type RequestedItem } from './requests.ts'
 
 const status = z.enum(['queued', 'running', 'passed', 'failed', 'cancelled'])
 
@@ -85,7 +85,7 @@ export class Batches {
     throw new UnknownName(`There is no batch "${id}".`)
   }
 
-  add(requests: Item[]): Batch {
+  add(requests: RequestedItem[]): Batch {
     const items = requests.map(
       (request): BatchItem => ({
         request,

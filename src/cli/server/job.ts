@@ -3,16 +3,16 @@ import { startVitest } from 'vitest/node'
 import type { TrialsReporter } from '../../../reporters/export/file.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { Progress } from '../../data/progress.ts'
-import { Workshop } from '../../engine/run-resources.ts'
+import { RunResources } from '../../engine/run-resources.ts'
 import { runTask } from '../../engine/run-task.ts'
 import { OPT_IN } from '../../vitest/plugin/selection.ts'
 import { locateConfig } from '../config.ts'
 import { problemsOf } from '../load.ts'
 import { type ProjectOptions, projectSettings } from '../project.ts'
-import type { Item } from './requests.ts'
+import type { RequestedItem } from './requests.ts'
 
 export interface Job extends ProjectOptions {
-  item: Item
+  item: RequestedItem
   /** The absolute path of its experiment file, if it has one. */
   file?: string
 }
@@ -24,11 +24,11 @@ const tell = (progress: Progress) => process.send?.({ progress } satisfies JobMe
 
 async function run({ item, file = '', config, project }: Job): Promise<string[]> {
   if ('task' in item) {
-    const workshop = new Workshop(tell)
-    cancelled.signal.addEventListener('abort', () => workshop.cancel())
+    const resources = new RunResources(tell)
+    cancelled.signal.addEventListener('abort', () => resources.cancel())
     const settings = await projectSettings({ config, project })
     cancelled.signal.throwIfAborted()
-    const { complete } = await runTask(item, settings, workshop)
+    const { complete } = await runTask(item, settings, resources)
     return complete ? [] : ['Not every trial could be collected.']
   }
   process.env[OPT_IN] = '1'

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { packageFile } from '../../base/files/package.ts'
-import type { Route } from './routes.ts'
+import type { HttpRoute } from './routes.ts'
 
 const SCHEMAS = '#/components/schemas/'
 
@@ -11,7 +11,7 @@ function schemaOf(schema: z.ZodType): Record<string, unknown> {
 
 const json = (schema: unknown) => ({ 'application/json': { schema } })
 
-function operationOf({ path, summary, query, body, gives, status }: Route) {
+function operationOf({ path, summary, query, body, gives, status }: HttpRoute) {
   const inPath = path.includes(':id')
     ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }]
     : []
@@ -39,7 +39,7 @@ function operationOf({ path, summary, query, body, gives, status }: Route) {
   }
 }
 
-export function openApi(routes: Route[]) {
+export function openApi(routes: HttpRoute[]) {
   const paths: Record<string, object> = {}
   for (const route of routes) {
     const path = route.path.replace(':id', '{id}')

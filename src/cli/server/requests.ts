@@ -5,8 +5,8 @@ import { SetupError } from '../../base/errors.ts'
 import { isWithin } from '../../base/files/paths.ts'
 import { strict } from '../../base/input/check.ts'
 import { suggest } from '../../base/input/suggest.ts'
+import { text } from '../../base/input/values.ts'
 import { taskRequestSchema } from '../../engine/run-task.ts'
-import { text } from '../../parts/agent/schema.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { formatOf } from '../../parts/task/load.ts'
 
@@ -30,11 +30,11 @@ export const itemSchema = z.union(
 export const batchSchema = strict({ items: z.array(itemSchema).min(1).max(100) })
 
 /** One run of a batch. */
-export type Item = z.output<typeof itemSchema>
+export type RequestedItem = z.output<typeof itemSchema>
 
 /** Throws unless all that an item names is the project's own. */
 export async function requireOwn(
-  item: Item,
+  item: RequestedItem,
   root: string,
   experiments: () => Promise<string[]>,
 ): Promise<void> {

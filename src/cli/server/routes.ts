@@ -20,7 +20,7 @@ import type { Database } from '../../store/tables.ts'
 import { type Batch, type Batches, isOpen, stateSchema } from './batches.ts'
 import { batchSchema, itemSchema, requireOwn } from './requests.ts'
 
-export interface Project {
+export interface ServedProject {
   root: string
   db: Database
   batches: Batches
@@ -28,7 +28,7 @@ export interface Project {
   experiments(): Promise<string[]>
 }
 
-export interface Route {
+export interface HttpRoute {
   method: 'get' | 'post'
   path: string
   summary: string
@@ -37,7 +37,7 @@ export interface Route {
   /** A schema, the name of one in the export's schema, or a media type. */
   gives: z.ZodType | { definition: string } | string
   status?: 202
-  handle(context: Context, project: Project): Response | Promise<Response>
+  handle(context: Context, project: ServedProject): Response | Promise<Response>
 }
 
 const format = z.enum(FORMAT_NAMES).default('json')
@@ -67,7 +67,7 @@ const idOf = (context: Context) => context.req.param('id') ?? ''
 const runOf = async (db: Database, name: string) => readRun(db, await findRun(db, name))
 
 /** Changes with each batch event, and with each attempt that any run ends. */
-async function versionOf({ db, batches }: Project): Promise<string> {
+async function versionOf({ db, batches }: ServedProject): Promise<string> {
   const last = await db
     .selectFrom('attempts')
     .select('id')
@@ -98,7 +98,7 @@ function follow(context: Context, batches: Batches, batch: Batch): Response {
   })
 }
 
-export const ROUTES: Route[] = [
+export const ROUTES: HttpRoute[] = [
   {
     method: 'get',
     path: '/experiments',

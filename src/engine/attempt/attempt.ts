@@ -2,31 +2,31 @@ import { messageOf, SetupError, StartError } from '../../base/errors.ts'
 import { overlay } from '../../base/files/tree.ts'
 import type { Conditions, InfrastructureError, Spend, State } from '../../data/record.ts'
 import type { OpenAgent } from '../../parts/agent/agent.ts'
-import { tally } from '../../parts/grader/grade.ts'
+import { countPassed } from '../../parts/grader/grade.ts'
 import type { Recipe } from '../../parts/prompt/rewriter.ts'
 import type { Throttle } from '../../parts/provider/throttle.ts'
 import type { Sandbox } from '../../parts/sandbox/sandbox.ts'
 import { AttemptLog, type Outcome } from '../../store/attempts.ts'
-import { beginAttempt, type Hold, TAKEN_OVER, TakenOver } from '../../store/ownership.ts'
+import { type AttemptLock, beginAttempt, TAKEN_OVER, TakenOver } from '../../store/ownership.ts'
 import { assignRewrite, type StoredRewrite } from '../../store/rewrites.ts'
 import type { Store } from '../../store/tables.ts'
 import { storedWork } from '../../store/work.ts'
 import {
   type AttemptFailure,
   type AttemptHooks,
+  type AttemptRequest,
   type AttemptResult,
   CANCELLED,
   notStarted,
-  type Order,
 } from '../dispatch/executor.ts'
 import { type Brief, briefFor } from '../prepare/briefing.ts'
-import type { ReadyTrial } from '../prepare/prepare.ts'
+import type { ReadyTrial } from '../prepare/prepared.ts'
 import { collect } from './collect.ts'
 import { obtainRewrite } from './rewriting.ts'
 import { judge } from './score-trial.ts'
 import { supervise } from './supervise.ts'
 
-export interface AttemptContext extends Omit<Order, 'trial'>, AttemptHooks {
+export interface AttemptContext extends Omit<AttemptRequest, 'trial'>, AttemptHooks {
   store: Store
   throttle: Throttle
   machine: Pick<Conditions, 'concurrency' | 'worker'>
@@ -36,21 +36,21 @@ export interface AttemptContext extends Omit<Order, 'trial'>, AttemptHooks {
 export async function attempt(trial: ReadyTrial, context: AttemptContext): Promise<AttemptResult> {
   const { store, runId, step, signal } = context
   store.requireRoom?.()
-  const hold = await beginAttempt(store, { runId, trialId: trial.id, step }, signal).catch(
+  const lock = await beginAttempt(store, { runId, trialId: trial.id, step }, signal).catch(
     (error) => {
       if (!signal.aborted) throw error
     },
   )
-  if (!hold) return notStarted(CANCELLED)
+  if (!lock) return notStarted(CANCELLED)
   const either = new AbortController()
   const abort = () => either.abort(signal.reason)
-  for (const one of [signal, hold.lost]) one.addEventListener('abort', abort)
+  for (const one of [signal, lock.lost]) one.addEventListener('abort', abort)
   if (signal.aborted) abort()
   try {
-    return await new Attempt(trial, hold, { ...context, signal: either.signal }).run()
+    return await new Attempt(trial, lock, { ...context, signal: either.signal }).run()
   } finally {
     signal.removeEventListener('abort', abort)
-    await hold.release()
+    await lock.release()
   }
 }
 
@@ -66,16 +66,16 @@ class Discarded extends Error {
 
 class Attempt {
   readonly #trial: ReadyTrial
-  readonly #hold: Hold
+  readonly #lock: AttemptLock
   readonly #context: AttemptContext
   readonly #log: AttemptLog
   readonly #result: AttemptResult = { costUsd: null, rewriteUsd: 0 }
 
-  constructor(trial: ReadyTrial, hold: Hold, context: AttemptContext) {
+  constructor(trial: ReadyTrial, lock: AttemptLock, context: AttemptContext) {
     this.#trial = trial
-    this.#hold = hold
+    this.#lock = lock
     this.#context = context
-    this.#log = new AttemptLog(context.store.db, hold, trial.id)
+    this.#log = new AttemptLog(context.store.db, lock, trial.id)
   }
 
   async run(): Promise<AttemptResult> {
@@ -99,7 +99,7 @@ class Attempt {
     const { grading, inspection } = trial.cell
     const judges = Boolean(grading || inspection)
     const outcome =
-      this.#hold.step === 'agent' ? await this.#runAgent(await this.#brief(), !judges) : undefined
+      this.#lock.step === 'agent' ? await this.#runAgent(await this.#brief(), !judges) : undefined
     if (outcome && !judges) return
     if (!outcome) await this.#enter('metrics_collecting')
     const work = outcome ?? (await storedWork(db, trial.id))
@@ -107,7 +107,7 @@ class Attempt {
       this.#blame('grader_error'),
     )
     await this.#log.saveJudgement(judgement)
-    if (judgement.grade) this.#result.tests = tally(judgement.grade[1].results)
+    if (judgement.grade) this.#result.tests = countPassed(judgement.grade[1].results)
   }
 
   async #brief(): Promise<Brief> {
@@ -130,7 +130,7 @@ class Attempt {
     const { stored, made } = await obtainRewrite(recipe, number, {
       db,
       signal,
-      trial: { trialId, attemptId: this.#hold.id, sinceRun: freshSince },
+      trial: { trialId, attemptId: this.#lock.id, sinceRun: freshSince },
       onStart: () => this.#enter('transforming'),
     })
     this.#result.rewriteUsd = made?.costUsd ?? 0
@@ -225,7 +225,7 @@ class Attempt {
   #blame(termination: InfrastructureError) {
     return (error: unknown): never => {
       if (this.#context.signal.aborted)
-        throw new Discarded(this.#hold.lost.aborted ? TAKEN_OVER : CANCELLED)
+        throw new Discarded(this.#lock.lost.aborted ? TAKEN_OVER : CANCELLED)
       const message = this.#trial.arm.redactor.text(messageOf(error))
       throw new Discarded({ termination, message, hopeless: error instanceof SetupError })
     }

@@ -2,13 +2,13 @@ import { overlay, type Tree, TreeError } from '../../base/files/tree.ts'
 import { readClaim } from '../../parts/prompt/claim.ts'
 import type { Sandbox } from '../../parts/sandbox/sandbox.ts'
 import type { Outcome } from '../../store/attempts.ts'
-import type { ReadyTrial } from '../prepare/prepare.ts'
+import type { ReadyTrial } from '../prepare/prepared.ts'
 import type { AgentEnd } from './supervise.ts'
 
 /** Takes what an agent has left. `given` is the workspace that it started with. */
 export async function collect(
   sandbox: Sandbox,
-  { cell: { ground, imageFiles }, arm: { redactor } }: ReadyTrial,
+  { cell: { setupLayer, imageFiles }, arm: { redactor } }: ReadyTrial,
   given: Tree,
   end: AgentEnd & Pick<Outcome, 'termination'>,
 ): Promise<Outcome> {
@@ -27,7 +27,7 @@ export async function collect(
     snapshot = (await sandbox.snapshot?.()) ?? null
     const workspace = redactor.tree(await sandbox.copyOut())
     const before = imageFiles ? overlay(imageFiles, given) : given
-    const diff = redactor.text(ground.diff(redactor.tree(before), workspace))
+    const diff = redactor.text(setupLayer.diff(redactor.tree(before), workspace))
     return { ...outcome, snapshot, workspace, diff }
   } catch (error) {
     if (!(error instanceof TreeError)) throw error

@@ -1,8 +1,8 @@
 import { withDeadline } from '../../base/deadline.ts'
 import { SetupError } from '../../base/errors.ts'
 import { quote } from '../../base/shell.ts'
+import type { TestResult } from '../../data/record.ts'
 import { grade, ungradable } from '../../parts/grader/grade.ts'
-import type { TestResult } from '../../parts/grader/grader.ts'
 import { filesOf } from '../../parts/harness/harness.ts'
 import {
   type Command,
@@ -13,17 +13,17 @@ import {
 } from '../../parts/sandbox/sandbox.ts'
 import type { Inspection, Judgement } from '../../store/attempts.ts'
 import type { Database } from '../../store/tables.ts'
-import { judged, storedExchange, type Work } from '../../store/work.ts'
+import { type AgentWork, judged, storedExchange } from '../../store/work.ts'
 import { briefFor } from '../prepare/briefing.ts'
 import type { PreparedGrading } from '../prepare/grading.ts'
-import type { Cell, ReadyTrial } from '../prepare/prepare.ts'
+import type { Cell, ReadyTrial } from '../prepare/prepared.ts'
 import { gradeOlderWork } from './older-work.ts'
 
 const LINT_MS = 300_000
 const LINT_BYTES = 2000
 
 /** Undefined where the agent left nothing that could be kept. */
-export function solutionOf({ workspace, snapshot }: Work): Solution | undefined {
+export function solutionOf({ workspace, snapshot }: AgentWork): Solution | undefined {
   if (snapshot) return { workspace: new Map(), snapshot }
   return workspace ? { workspace } : undefined
 }
@@ -31,7 +31,7 @@ export function solutionOf({ workspace, snapshot }: Work): Solution | undefined 
 /** Grades and inspects a trial's work, as far as the store lacks that. `fresh` work has neither. */
 export async function judge(
   trial: ReadyTrial,
-  work: Work,
+  work: AgentWork,
   { db, signal, fresh }: { db: Database; signal: AbortSignal; fresh: boolean },
 ): Promise<Judgement> {
   const { grading, inspection } = trial.cell
@@ -51,7 +51,7 @@ export async function judge(
 async function gradeWork(
   { id, cell }: ReadyTrial,
   grading: PreparedGrading,
-  work: Work,
+  work: AgentWork,
   context: { db: Database; signal: AbortSignal },
 ) {
   const { tests, expectation } = grading
@@ -64,14 +64,14 @@ async function gradeWork(
 
 async function inspect(
   { id, number, arm, cell }: ReadyTrial,
-  work: Work,
+  work: AgentWork,
   testResults: TestResult[],
   db: Database,
   signal: AbortSignal,
 ): Promise<Inspection> {
   const { files, lint } = cell.checks
   const solution = solutionOf(work)
-  const paths = files ? [...cell.ground.whole(work.workspace ?? new Map()).keys()] : []
+  const paths = files ? [...cell.setupLayer.whole(work.workspace ?? new Map()).keys()] : []
   const linted = lint && solution ? await runLint(cell, lint, solution, signal) : undefined
   async function audit() {
     const { prompt, transcript } = await storedExchange(db, id)
@@ -109,18 +109,18 @@ export async function runOn(
 }
 
 function runLint(
-  { inspector, task }: Pick<Cell, 'inspector' | 'task'>,
+  { gradingSandboxes, task }: Pick<Cell, 'gradingSandboxes' | 'task'>,
   lint: string,
   solution: Solution,
   signal: AbortSignal,
 ) {
   const command = { run: `exec 2>&1; ${lint}`, maxBytes: LINT_BYTES, timeMs: LINT_MS }
-  return runOn(inspector, { ...solution, hide: [task.folder] }, command, signal)
+  return runOn(gradingSandboxes, { ...solution, hide: [task.folder] }, command, signal)
 }
 
 /** A linter that is missing would fail every trial. */
 export async function tryLint(
-  cell: Pick<Cell, 'inspector' | 'task'>,
+  cell: Pick<Cell, 'gradingSandboxes' | 'task'>,
   lint: string,
   solution: Solution,
   signal: AbortSignal,

@@ -8,7 +8,7 @@ import { Wandering } from '../../parts/agent/wandering.ts'
 import type { Throttle } from '../../parts/provider/throttle.ts'
 import { type Sandbox, SandboxError } from '../../parts/sandbox/sandbox.ts'
 import type { AttemptLog } from '../../store/attempts.ts'
-import type { ReadyTrial } from '../prepare/prepare.ts'
+import type { ReadyTrial } from '../prepare/prepared.ts'
 import { AgentClock, limitPassed } from './limits.ts'
 
 // Time for a stopped agent to hand in what it has. It can run no more commands meanwhile.

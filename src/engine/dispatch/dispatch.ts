@@ -1,11 +1,12 @@
-import { Pace, type Position } from '../../data/progress.ts'
+import type { Position } from '../../data/progress.ts'
 import type { Database, Step } from '../../store/tables.ts'
 import { transact } from '../../store/transact.ts'
-import { type Plan, type PlannedTrial, workOf } from '../plan/plan.ts'
+import { type Plan, type PlannedTrial, workloadOf } from '../plan/plan.ts'
 import type { Stopper } from '../plan/stopping.ts'
-import type { Workshop } from '../run-resources.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Spending } from './budget.ts'
 import type { AttemptFailure, AttemptResult, Executor } from './executor.ts'
+import { Pace } from './pace.ts'
 import { Schedule, type Turn } from './schedule.ts'
 
 // Workers come and go.
@@ -19,8 +20,8 @@ export interface DispatchContext {
   run: string
   freshSince: number | undefined
   executor: Executor
-  workshop: Workshop
-  /** Once it aborts, no further attempt starts. Those under way are the workshop's to cancel. */
+  resources: RunResources
+  /** Once it aborts, no further attempt starts. `resources` cancels those under way. */
   halt: AbortSignal
   spending: Spending
   budgetUsd: number | undefined
@@ -58,8 +59,8 @@ export class Dispatcher {
       if (trial.step) this.#pace.expect(kindOf(trial))
     }
     const atMost = plan.stoppers.some(({ stopped }) => !stopped)
-    const work = { ...workOf(plan.trials), atMost, preview: plan.previews.length > 0 }
-    context.workshop.onProgress({
+    const work = { ...workloadOf(plan.trials), atMost, preview: plan.previews.length > 0 }
+    context.resources.onProgress({
       type: 'planned',
       run: context.run,
       experiment: plan.name,
@@ -123,8 +124,8 @@ export class Dispatcher {
   async #take(turn: Turn): Promise<void> {
     const { trial, cancel } = turn
     const { name: experiment, file } = this.#plan
-    const flight = { ...trial, file, experiment, arm: trial.arm.name }
-    await this.#context.workshop.fly(flight, cancel, () => this.#tryUntilItCounts(turn))
+    const running = { ...trial, file, experiment, arm: trial.arm.name }
+    await this.#context.resources.trackTrial(running, cancel, () => this.#tryUntilItCounts(turn))
     const stopper = this.#schedule.stopperOf(trial.arm.name)
     if (!stopper) return
     this.#advancing = this.#advancing.then(() => this.#advance(stopper))
@@ -140,7 +141,7 @@ export class Dispatcher {
     for (const trial of this.#owed) if (stopper.spares(trial)) this.#owed.delete(trial)
     this.#total -= spared.length
     const arms = stopper.rule.arms.map(({ name }) => name)
-    this.#context.workshop.onProgress({
+    this.#context.resources.onProgress({
       type: 'stopped',
       arms,
       n: stopper.n,
@@ -149,10 +150,10 @@ export class Dispatcher {
   }
 
   async #tryUntilItCounts(turn: Turn): Promise<void> {
-    const { halt, workshop } = this.#context
+    const { halt, resources } = this.#context
     const { trial, cancel } = turn
     const retries = this.#schedule.retriesOf(trial.arm.name)
-    const throttle = workshop.throttle(trial.arm.provider)
+    const throttle = resources.throttle(trial.arm.provider)
     let step = trial.step as Step
     let ending: AttemptResult['ending']
     let [tries, interruptions] = [0, 0]
@@ -169,7 +170,7 @@ export class Dispatcher {
         this.#owed.delete(trial)
         this.#pace.observe(kindOf(trial), performance.now() - start)
         this.#close(trial)
-        return workshop.onProgress({
+        return resources.onProgress({
           type: 'counted',
           ending: ending ?? null,
           tests,
@@ -187,7 +188,7 @@ export class Dispatcher {
           ? waitMs
           : null
       if (retryInMs === null) this.#close(trial)
-      workshop.onProgress({
+      resources.onProgress({
         type: 'discarded',
         termination,
         message,
@@ -200,7 +201,7 @@ export class Dispatcher {
   }
 
   async #attempt(turn: Turn, step: Step): Promise<AttemptResult> {
-    const { executor, runId, freshSince, workshop, spending, budgetUsd } = this.#context
+    const { executor, runId, freshSince, resources, spending, budgetUsd } = this.#context
     const { trial, arm, cancel } = turn
     const { id, number, prompt, cell } = trial
     const result = await executor.attempt(
@@ -210,7 +211,7 @@ export class Dispatcher {
         signal: cancel.signal,
         onState: (state) => {
           turn.state = state
-          workshop.onProgress({ type: 'state', state, ...this.#position(trial) })
+          resources.onProgress({ type: 'state', state, ...this.#position(trial) })
           if (this.#lanes > 1) this.#wake()
         },
         onCost: (usd) => {

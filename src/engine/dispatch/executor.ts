@@ -1,11 +1,11 @@
 import type { DeclaredArm } from '../../data/arm.ts'
+import type { ArmProfile, CellProfile } from '../../data/profile.ts'
 import type { AgentTermination, State } from '../../data/record.ts'
 import type { Failure } from '../../store/ownership.ts'
 import type { Step } from '../../store/tables.ts'
-import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
 
 /** One attempt that a run wants made. */
-export interface Order {
+export interface AttemptRequest {
   trial: { id: number; number: number; prompt: string }
   step: Step
   runId: number
@@ -46,7 +46,7 @@ export interface Executor {
   /** How many attempts at these arms can be under way now. */
   lanes(arms: ArmProfile[]): Promise<number>
   /** `cell` is one that `prepare` gave. Rejects only when the store fails. */
-  attempt(cell: CellProfile, order: Order, hooks: AttemptHooks): Promise<AttemptResult>
+  attempt(cell: CellProfile, request: AttemptRequest, hooks: AttemptHooks): Promise<AttemptResult>
   close?(): Promise<void>
 }
 

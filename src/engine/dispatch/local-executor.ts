@@ -1,10 +1,12 @@
 import type { DeclaredArm } from '../../data/arm.ts'
+import type { ArmProfile, CellProfile } from '../../data/profile.ts'
 import { attempt } from '../attempt/attempt.ts'
-import { type Cell, type PreparedArm, Preparer } from '../prepare/prepare.ts'
-import { type ArmProfile, type CellProfile, profileOf } from '../prepare/profile.ts'
-import type { Workshop } from '../run-resources.ts'
+import { Preparer } from '../prepare/prepare.ts'
+import type { Cell, PreparedArm } from '../prepare/prepared.ts'
+import { profileOf } from '../prepare/profile.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
-import type { AttemptHooks, Executor, Order } from './executor.ts'
+import type { AttemptHooks, AttemptRequest, Executor } from './executor.ts'
 
 interface Ready {
   arm: PreparedArm
@@ -15,7 +17,7 @@ interface Ready {
 /** Runs trials in this machine's sandboxes. */
 export class LocalExecutor implements Executor {
   readonly #settings: Settings
-  readonly #workshop: Workshop
+  readonly #resources: RunResources
   readonly #preparer: Preparer
   readonly #worker: string | null
   readonly #ready = new WeakMap<CellProfile, Ready>()
@@ -25,21 +27,21 @@ export class LocalExecutor implements Executor {
   /** A `worker` has settings of its own beside those of the project that it was sent. */
   constructor(
     settings: Settings,
-    workshop: Workshop,
+    resources: RunResources,
     worker?: { name: string; settings: Settings },
   ) {
     this.#settings = settings
-    this.#workshop = workshop
-    this.#preparer = new Preparer(settings, workshop, worker?.settings)
+    this.#resources = resources
+    this.#preparer = new Preparer(settings, resources, worker?.settings)
     this.#worker = worker?.name ?? null
     this.#lanes = settings.concurrency
   }
 
   async prepare(arms: DeclaredArm[]): Promise<ArmProfile[]> {
-    const workshop = this.#workshop
+    const resources = this.#resources
     const profiles: ArmProfile[] = []
-    for (const arm of await workshop.inTurn(() => this.#preparer.prepare(arms))) {
-      const profile = await profileOf(arm, () => workshop.db(this.#settings.location))
+    for (const arm of await resources.inTurn(() => this.#preparer.prepare(arms))) {
+      const profile = await profileOf(arm, () => resources.db(this.#settings.location))
       for (const [index, cell] of profile.cells.entries()) {
         this.#ready.set(cell, { arm, cell: arm.cells[index] as Cell, provider: profile.provider })
       }
@@ -59,15 +61,15 @@ export class LocalExecutor implements Executor {
     return this.#lanes
   }
 
-  async attempt(profile: CellProfile, { trial, ...order }: Order, hooks: AttemptHooks) {
+  async attempt(profile: CellProfile, { trial, ...request }: AttemptRequest, hooks: AttemptHooks) {
     const { arm, cell, provider } = this.#ready.get(profile) as Ready
     return attempt(
       { ...trial, arm, cell },
       {
-        ...order,
+        ...request,
         ...hooks,
-        store: await this.#workshop.store(this.#settings.location),
-        throttle: this.#workshop.throttle(provider),
+        store: await this.#resources.store(this.#settings.location),
+        throttle: this.#resources.throttle(provider),
         machine: { concurrency: this.#lanes, worker: this.#worker },
       },
     )

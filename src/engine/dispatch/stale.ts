@@ -1,37 +1,37 @@
-import type { CheckedExperiment } from '../plan/plan.ts'
+import type { ArmProfile } from '../../data/profile.ts'
+import type { CheckedExperiment } from '../plan/checked-experiment.ts'
 import { versionOf } from '../plan/preview.ts'
-import { claimsOf, outlineOf } from '../plan/sample-requests.ts'
-import type { ArmProfile } from '../prepare/profile.ts'
-import type { Workshop } from '../run-resources.ts'
+import { outlineOf, requestsOf } from '../plan/sample-requests.ts'
+import type { RunResources } from '../run-resources.ts'
 
 // An earlier run's trial is cancelled only once an edit is known to have made it stale.
 
 /** `arms` are all that `files` now have. What a prompt function gives is not known yet. */
 export function cancelIfChanged(
-  { flights }: Workshop,
+  { runningTrials }: RunResources,
   files: { file: string }[],
   arms: { arm: ArmProfile }[],
 ): void {
-  for (const flight of flights) {
+  for (const running of runningTrials) {
     const wanted = arms.some(({ arm }) =>
-      arm.cells.some((cell) => outlineOf(cell) === flight.outline),
+      arm.cells.some((cell) => outlineOf(cell) === running.outline),
     )
-    if (!wanted && files.some(({ file }) => file === flight.file)) flight.cancel()
+    if (!wanted && files.some(({ file }) => file === running.file)) running.cancel()
   }
 }
 
-export function cancelIfUnplanned(workshop: Workshop, experiment: CheckedExperiment): void {
-  for (const flight of workshop.flights) {
-    const own = flight.file === experiment.file && flight.experiment === experiment.name
+export function cancelIfUnplanned(resources: RunResources, experiment: CheckedExperiment): void {
+  for (const running of resources.runningTrials) {
+    const own = running.file === experiment.file && running.experiment === experiment.name
     const wanted = experiment.arms
-      .flatMap(claimsOf)
+      .flatMap(requestsOf)
       .some(
         ({ fingerprint, prompts }) =>
-          fingerprint === versionOf(flight.fingerprint) &&
-          prompts[flight.number - 1] === flight.prompt,
+          fingerprint === versionOf(running.fingerprint) &&
+          prompts[running.number - 1] === running.prompt,
       )
-    if (own && !wanted) flight.cancel()
-    const doing = `waiting for ${flight.arm} #${flight.number}, which the edit does not change`
-    if (!flight.cancelled) workshop.onProgress({ type: 'preparing', doing })
+    if (own && !wanted) running.cancel()
+    const doing = `waiting for ${running.arm} #${running.number}, which the edit does not change`
+    if (!running.cancelled) resources.onProgress({ type: 'preparing', doing })
   }
 }

@@ -1,15 +1,16 @@
 import { resolve } from 'node:path'
-import { type Rate, rateOf } from '../../analysis/summary/figures.ts'
+import { rateOf } from '../../analysis/summary/figures.ts'
 import { explained } from '../../base/errors.ts'
 import { overlay, type Tree } from '../../base/files/tree.ts'
 import type { SandboxName } from '../../data/arm.ts'
+import type { Rate } from '../../data/record.ts'
 import { counts } from '../../data/record.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { loadTask, NO_TASK, noTask } from '../../parts/task/load.ts'
 import type { StoredSample } from '../../store/history.ts'
 import { runOn, solutionOf } from '../attempt/score-trial.ts'
-import type { Stages } from '../prepare/environments.ts'
+import type { Environments } from '../prepare/environments.ts'
 
 const OUTPUT_BYTES = 4096
 
@@ -33,16 +34,16 @@ export interface ProbeResult extends Omit<StoredSample, 'trials' | 'sandbox'> {
 export async function probeSample(
   { trials: stored, sandbox: ranIn, ...sample }: StoredSample,
   { run, timeMs, files, sandbox }: Probe,
-  context: BackendContext & { stages: Stages },
+  context: BackendContext & { environments: Environments },
 ): Promise<ProbeResult> {
-  const { root, signal, onWork, stages } = context
+  const { root, signal, onWork, environments } = context
   const task = await explained(`The trials of "${sample.arm}" can't be probed: `, () =>
     sample.task === NO_TASK
       ? noTask(root)
       : loadTask(findTasks(root, [resolve(root, sample.task)])[0] as string, context),
   )
   // A probe runs the agent's code, so it gets no less isolation than the user has asked for now.
-  const { inspector } = await stages.bench(
+  const { gradingSandboxes } = await environments.forGrading(
     task,
     sandbox ?? (ranIn === 'docker' ? ranIn : undefined),
   )
@@ -62,7 +63,7 @@ export async function probeSample(
       hide: [task.folder],
     }
     const command = { run: `exec 2>&1; ${run}`, timeMs, maxBytes: OUTPUT_BYTES }
-    const { code, stdout, aborted } = await runOn(inspector, contents, command, signal)
+    const { code, stdout, aborted } = await runOn(gradingSandboxes, contents, command, signal)
     trials.push({
       id,
       number,

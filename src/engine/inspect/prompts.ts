@@ -6,8 +6,8 @@ import { loadTask } from '../../parts/task/load.ts'
 import { obtainRewrite } from '../attempt/rewriting.ts'
 import { parseArm } from '../prepare/arm-schema.ts'
 import { originalAmong } from '../prepare/description.ts'
-import { Sources } from '../prepare/prompt-sources.ts'
-import type { Workshop } from '../run-resources.ts'
+import { PromptSources } from '../prepare/prompt-sources.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
 
 /** One text that an arm's agent would be asked, or why there is none. */
@@ -26,10 +26,10 @@ export async function promptsOf(
   arms: DeclaredArm[],
   count: number,
   settings: Settings,
-  workshop: Workshop,
+  resources: RunResources,
 ): Promise<ShownPrompt[]> {
-  const context = workshop.context(settings)
-  const sources = new Sources(settings)
+  const context = resources.context(settings)
+  const sources = new PromptSources(settings)
   const cells = []
   for (const arm of arms) {
     const own = await explained(`${arm.file}: `, () => parseArm(arm))
@@ -73,8 +73,8 @@ export async function promptsOf(
       const onStart = async () => context.onWork(`rewriting for ${arm.name} #${number}`)
       const { stored, made } = recipe
         ? await obtainRewrite(recipe, number, {
-            db: await workshop.db(settings.location),
-            signal: workshop.signal,
+            db: await resources.db(settings.location),
+            signal: resources.signal,
             onStart,
           })
         : { stored: { text: spec } }

@@ -1,53 +1,32 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import type { TaskCheck, TaskFindings } from '../../analysis/task-check.ts'
 import { SetupError } from '../../base/errors.ts'
 import { hashTree, overlay, type Tree } from '../../base/files/tree.ts'
 import { hashData } from '../../base/hash.ts'
 import { readText } from '../../base/input/text.ts'
 import type { SandboxName } from '../../data/arm.ts'
-import type { Task } from '../../data/task.ts'
 import {
   lacksReference,
   learnFromReference,
   learnFromStarter,
 } from '../../parts/grader/calibrate.ts'
-import type { LeftOutTest } from '../../parts/grader/expectation.ts'
-import { failedIn, grade, type HiddenTests, tally } from '../../parts/grader/grade.ts'
+import { countPassed, failedIn, grade, type HiddenTests } from '../../parts/grader/grade.ts'
 import { hiddenTestsOf } from '../../parts/grader/hidden-tests.ts'
-import { type VagueWord, vagueWords } from '../../parts/prompt/spec/vague.ts'
+import { vagueWords } from '../../parts/prompt/spec/vague.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
 import { readPart } from '../../parts/task/folder.ts'
 import { loadTask } from '../../parts/task/load.ts'
+import type { Task } from '../../parts/task/task.ts'
 import { remembered } from '../../store/calibrations.ts'
 import type { Database } from '../../store/tables.ts'
-import type { Stages } from '../prepare/environments.ts'
-import { calibrationFingerprint } from '../prepare/fingerprint.ts'
+import type { Environments } from '../prepare/environments.ts'
+import { calibrationFingerprint } from '../prepare/grade-fingerprint.ts'
 
 export const DEFAULT_REPEATS = 10
 
-/** What running a task's hidden tests on its own solutions showed. */
-interface Findings {
-  /** Null where it did not pass, or the task has none. */
-  reference: { tests: number; repeats: number } | null
-  starter: { passed: number; total: number } | null
-  leftOut: LeftOutTest[]
-  /** `unloaded` says that no test ran, so that it shows nothing about them. */
-  mutants: { name: string; caughtBy: string[]; unloaded: boolean }[]
-  /** Each names its cause and its fix. Empty where the task is sound. */
-  problems: string[]
-}
-
-export interface TaskCheck extends Findings {
-  task: string
-  vague: (VagueWord & { file: string })[]
-  /** What was worked out from its repository. Null unless a repository's own tests grade it. */
-  project: { runner: string; cwd: string; setup: string | null; hidden: string[] } | null
-  /** What the user should know about how it is run. */
-  notes: string[]
-}
-
 export interface CheckContext extends BackendContext {
-  stages: Stages
+  environments: Environments
   repeats: number
   sandbox?: SandboxName
   /** Where given, a task that passed and is unchanged is not run again. */
@@ -55,13 +34,19 @@ export interface CheckContext extends BackendContext {
 }
 
 /** Rejects only where a sandbox fails, or on abort. */
-export async function checkTask(
+export async function runTaskCheck(
   folder: string,
   name: string,
   context: CheckContext,
 ): Promise<TaskCheck> {
-  const { stages, sandbox, repeats, db } = context
-  const found: Findings = { reference: null, starter: null, leftOut: [], mutants: [], problems: [] }
+  const { environments, sandbox, repeats, db } = context
+  const found: TaskFindings = {
+    reference: null,
+    starter: null,
+    leftOut: [],
+    mutants: [],
+    problems: [],
+  }
   let read: Pick<TaskCheck, 'vague' | 'project' | 'notes'> = { vague: [], project: null, notes: [] }
   try {
     const loaded = await loadTask(folder, context)
@@ -75,18 +60,22 @@ export async function checkTask(
     }
     if (!loaded.grading)
       throw new SetupError('it has no hidden tests to check. Add some in hidden/.')
-    const { ground, inspector } = await stages.bench(loaded, sandbox)
-    const { task } = ground
-    const tests = await hiddenTestsOf(task, loaded.grading, inspector)
+    const { setupLayer, gradingSandboxes } = await environments.forGrading(loaded, sandbox)
+    const { task } = setupLayer
+    const tests = await hiddenTestsOf(task, loaded.grading, gradingSandboxes)
     const mutants = mutantsOf(task)
     const run = async () => {
-      await tests.grader.check(inspector)
+      await tests.grader.check(gradingSandboxes)
       await tryAll(task, tests, mutants, found, context)
       return found
     }
     const hashes = mutants.map(([mutant, files]) => [mutant, hashTree(files)])
-    const key = hashData([calibrationFingerprint(task, loaded.grading, inspector), hashes, repeats])
-    const sound = ({ problems }: Findings) => problems.length === 0
+    const key = hashData([
+      calibrationFingerprint(task, loaded.grading, gradingSandboxes),
+      hashes,
+      repeats,
+    ])
+    const sound = ({ problems }: TaskFindings) => problems.length === 0
     return { task: name, ...(await (db ? remembered(db, key, run, sound) : run())), ...read }
   } catch (error) {
     if (!(error instanceof SetupError)) throw error
@@ -98,7 +87,7 @@ async function tryAll(
   task: Task,
   tests: HiddenTests,
   mutants: [string, Tree][],
-  found: Findings,
+  found: TaskFindings,
   context: CheckContext,
 ): Promise<void> {
   const { signal, onWork, repeats } = context
@@ -112,7 +101,7 @@ async function tryAll(
   note(learnt)
   const { expectation, grade: starter } = await learnFromStarter(task, tests, learnt, signal)
   note(expectation)
-  found.starter = tally(starter.results)
+  found.starter = countPassed(starter.results)
   for (const [name, files] of mutants) {
     onWork(`checking ${task.name} against mutants/${name}`)
     const workspace = overlay(task.starter, task.solution, files)

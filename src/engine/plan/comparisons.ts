@@ -4,14 +4,14 @@ import { faultOfMargin, faultOfQuantity, isRate, keyOf } from '../../analysis/su
 import { messageOf, SetupError } from '../../base/errors.ts'
 import { check, strict } from '../../base/input/check.ts'
 import { suggest } from '../../base/input/suggest.ts'
+import { milliseconds } from '../../base/input/values.ts'
 import { plural } from '../../base/units.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import type { DeclaredComparison, PlannedComparison } from '../../data/comparison.ts'
+import type { ArmProfile } from '../../data/profile.ts'
 import { MEASURES, type Metric, type On, RATES } from '../../data/record.ts'
-import { duration } from '../../parts/agent/schema.ts'
 import type { Rates } from '../../stats/arguments.ts'
 import { sequentialDesign } from '../../stats/sequential/design.ts'
-import type { ArmProfile } from '../prepare/profile.ts'
 
 const RATES_HINT = 'Give the two rates to tell apart, each from 0 to 1, such as [0.9, 0.6].'
 const share = z.number(RATES_HINT).min(0, RATES_HINT).max(1, RATES_HINT)
@@ -25,7 +25,7 @@ const optionsSchema = strict({
     })
     .default('succeeded'),
   over: z.enum(['all', 'completed']).optional(),
-  withinMs: duration.optional(),
+  withinMs: milliseconds.optional(),
   margin: z.number().positive().optional(),
   across: z.enum(['tasks']).optional(),
   stopEarly: z

@@ -1,7 +1,7 @@
 import { type ArmOutlook, type Forecast, forecastOf } from '../../analysis/summary/forecast.ts'
 import { precedentFor } from '../../store/history.ts'
 import type { Database } from '../../store/tables.ts'
-import { type Plan, workOf } from './plan.ts'
+import { type Plan, workloadOf } from './plan.ts'
 
 /** What a plan would run, and what earlier trials say of its time and cost. */
 export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Promise<Forecast> {
@@ -15,7 +15,7 @@ export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Pr
       const wanted = { file, experiment, arm: arm.name, agent: arm.description.agent }
       const fingerprint = trials[0]?.fingerprint ?? ''
       const precedent = await precedentFor(db, { ...wanted, fingerprint, task: cell.task })
-      cells.push({ ...workOf(trials), precedent })
+      cells.push({ ...workloadOf(trials), precedent })
     }
     arms.push({
       name: arm.name,

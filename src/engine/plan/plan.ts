@@ -1,37 +1,22 @@
 import { randomInt } from 'node:crypto'
-import type { Work } from '../../analysis/summary/forecast.ts'
 import { hashData } from '../../base/hash.ts'
 import type { PlannedComparison } from '../../data/comparison.ts'
-import type { GateResult, Metric } from '../../data/record.ts'
+import type { ArmProfile, CellProfile } from '../../data/profile.ts'
+import type { Workload } from '../../data/progress.ts'
+import type { GateResult } from '../../data/record.ts'
 import { putBlob } from '../../store/blobs.ts'
 import { addArm, addCell, addExperiment, cutArms, lastSeed, narrowCell } from '../../store/runs.ts'
 import { type EnrolledTrial, enrol, newSample } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
 import { type CellVersion, versionsOf } from '../../store/versions.ts'
 import { originalAmong } from '../prepare/description.ts'
-import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
-import { nameOf, sharedSeed, shareOf } from '../shards/shard.ts'
+import { shardName, sharedSeed, shareOf } from '../shards/shard.ts'
+import type { CheckedExperiment, ExperimentOutline } from './checked-experiment.ts'
 import { inBlocks } from './order.ts'
 import { isPreview, versionOf } from './preview.ts'
-import type { CellClaim, PromptedArm } from './sample-requests.ts'
+import type { TrialRequest } from './sample-requests.ts'
 import { type SamplingContext, sample } from './sampling.ts'
-import { Stopper, type StopRule } from './stopping.ts'
-
-export interface ExperimentOutline {
-  name: string
-  file: string
-  /** Its arms that this run leaves out. */
-  absentArms: string[]
-  gates: Pick<GateResult, 'name' | 'advisory'>[]
-  metrics?: Metric[]
-}
-
-/** An experiment that has passed its checks. */
-export interface CheckedExperiment extends ExperimentOutline {
-  arms: PromptedArm[]
-  comparisons: PlannedComparison[]
-  rules: StopRule[]
-}
+import { Stopper } from './stopping.ts'
 
 export interface PlannedTrial extends EnrolledTrial {
   arm: ArmProfile
@@ -64,18 +49,19 @@ export async function planExperiment(
   const { name, file, arms, comparisons } = experiment
   const { runId, settings, watch } = context
   const { shard } = settings
-  const { claims, chosen, plan, earlier } = await sample(db, experiment, context)
+  const { requests, chosen, plan, earlier } = await sample(db, experiment, context)
   // Reused trials were put in order by the earlier seed, which is then the one to print.
   const inherited = chosen.size > 0 ? await lastSeed(db, experiment) : undefined
-  const agreed = claims[0]?.cell.merged?.seed ?? settings.seed ?? (shard && sharedSeed(file, name))
+  const agreed =
+    requests[0]?.cell.merged?.seed ?? settings.seed ?? (shard && sharedSeed(file, name))
   const seed = agreed ?? earlier?.seed ?? inherited ?? randomInt(1_000_000)
   const gates = experiment.gates.map(
     (gate): GateResult => ({ ...gate, status: 'not_evaluated', message: null, warnings: [] }),
   )
   const id = await addExperiment(db, { run_id: runId, file, name, seed, plan }, gates, comparisons)
 
-  const claimsOf = (arm: ArmProfile) => claims.filter((claim) => claim.arm === arm.name)
-  const previewed = (arm: ArmProfile) => claimsOf(arm).some((one) => isPreview(one.fingerprint))
+  const requestsOf = (arm: ArmProfile) => requests.filter((request) => request.arm === arm.name)
+  const previewed = (arm: ArmProfile) => requestsOf(arm).some((one) => isPreview(one.fingerprint))
   // A rule needs every block, so it waits until the shards are merged.
   const declared = shard ? [] : experiment.rules
   const rules = declared.filter((rule) => !rule.arms.some(previewed))
@@ -92,21 +78,21 @@ export async function planExperiment(
     const rule = rules.find((rule) => rule.arms.includes(arm))
     const description = {
       ...arm.description,
-      shard: shard && nameOf(shard),
+      shard: shard && shardName(shard),
       metrics: experiment.metrics,
       stopEarly: rule && { by: rule.by, maxN: arm.n },
       preview: previews.includes(arm) ? { fullN: arm.n } : undefined,
     }
-    const previousId = watch && (await previousOf(db, experiment, claimsOf(arm), watch.since))
+    const previousId = watch && (await previousOf(db, experiment, requestsOf(arm), watch.since))
     const armId = await addArm(db, id, arm.name, description, {
       previousId,
       profile: shard && { ...arm, prompts: undefined },
     })
     armIds.set(arm.name, armId)
-    for (const claim of claimsOf(arm)) {
-      const { cell, fingerprint, outline } = claim
-      const sampleId = chosen.get(claim) ?? (await newSample(db, fingerprint))
-      const { cellId, own } = await enrolCell(db, claim, { arm, armId, sampleId, arms })
+    for (const request of requestsOf(arm)) {
+      const { cell, fingerprint, outline } = request
+      const sampleId = chosen.get(request) ?? (await newSample(db, fingerprint))
+      const { cellId, own } = await enrolCell(db, request, { arm, armId, sampleId, arms })
       enrolled.set(
         cellId,
         own.map((trial) => trial.id),
@@ -134,7 +120,7 @@ export async function planExperiment(
 
 async function enrolCell(
   db: Database,
-  { cell, task, prompts }: CellClaim,
+  { cell, task, prompts }: TrialRequest,
   {
     arm,
     armId,
@@ -179,23 +165,23 @@ async function enrolCell(
 async function previousOf(
   db: Database,
   { file, name: experiment }: ExperimentOutline,
-  claims: CellClaim[],
+  requests: TrialRequest[],
   since: number,
 ): Promise<number | undefined> {
   const identity = (cells: CellVersion[]) =>
     hashData(cells.map((cell) => ({ ...cell, fingerprint: versionOf(cell.fingerprint) })))
   const now = identity(
-    claims.map(({ task, fingerprint, cell }) => ({
+    requests.map(({ task, fingerprint, cell }) => ({
       task,
       fingerprint,
       grade_fingerprint: cell.graded?.by ?? null,
     })),
   )
-  const versions = await versionsOf(db, { file, experiment, arm: claims[0]?.arm ?? '' }, since)
+  const versions = await versionsOf(db, { file, experiment, arm: requests[0]?.arm ?? '' }, since)
   return [...versions].find(([, cells]) => identity(cells) !== now)?.[0]
 }
 
-export function workOf(trials: PlannedTrial[]): Work {
+export function workloadOf(trials: PlannedTrial[]): Workload {
   const toRun = trials.filter(({ step }) => step === 'agent').length
   const toGrade = trials.filter(({ step }) => step).length - toRun
   return { toRun, toGrade, reused: trials.length - toRun }

@@ -1,5 +1,5 @@
-import type { ArmProfile } from '../prepare/profile.ts'
-import { type CellClaim, outlineOf } from './sample-requests.ts'
+import type { ArmProfile } from '../../data/profile.ts'
+import { outlineOf, type TrialRequest } from './sample-requests.ts'
 
 const PREVIEW = 'preview:'
 
@@ -21,7 +21,7 @@ export class WatchMemory {
   }
 
   /** Whether this version was asked for in full, by this pass or by an earlier one. */
-  wants(file: string, { arm, outline, fingerprint }: CellClaim, full: boolean): boolean {
+  wants(file: string, { arm, outline, fingerprint }: TrialRequest, full: boolean): boolean {
     const exact = key(file, arm, fingerprint)
     if (this.#wanted.delete(key(file, arm, 'outline', outline)) || full) this.#wanted.add(exact)
     return this.#wanted.has(exact)
@@ -38,8 +38,12 @@ export interface WatchPass {
 }
 
 /** A fingerprint of its own keeps a preview's trials out of every full sample. */
-export function asPreview(claim: CellClaim, n: number): CellClaim {
-  return { ...claim, fingerprint: PREVIEW + claim.fingerprint, prompts: claim.prompts.slice(0, n) }
+export function asPreview(request: TrialRequest, n: number): TrialRequest {
+  return {
+    ...request,
+    fingerprint: PREVIEW + request.fingerprint,
+    prompts: request.prompts.slice(0, n),
+  }
 }
 
 export const isPreview = (fingerprint: string) => fingerprint.startsWith(PREVIEW)

@@ -2,7 +2,7 @@ import type { Unfinished } from '../../store/runs.ts'
 import type { Sample } from '../../store/samples.ts'
 import type { Reuse } from '../settings.ts'
 
-export interface Claimant {
+export interface CellIdentity {
   arm: string
   task: string
   fingerprint: string
@@ -21,7 +21,7 @@ export interface History {
 }
 
 /** The stored sample that each cell goes on with, if any. No two cells get the same one. */
-export function chooseSamples<Cell extends Claimant>(
+export function chooseSamples<Cell extends CellIdentity>(
   cells: Cell[],
   reuse: Reuse,
   { unfinished, samples, absentArms, watch }: History,

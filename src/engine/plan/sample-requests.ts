@@ -1,13 +1,13 @@
 import type { DeclaredArm } from '../../data/arm.ts'
+import type { ArmProfile, CellProfile } from '../../data/profile.ts'
 import { runFingerprint } from '../prepare/fingerprint.ts'
-import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
-import type { Claimant } from './reuse.ts'
+import type { CellIdentity } from './reuse.ts'
 
 /** An arm, with its prompt function's results by task and trial where it has one. */
 export type PromptedArm = ArmProfile & Pick<DeclaredArm, 'place'> & { prompts?: string[][] }
 
 /** One arm on one task, and the trials that it asks for. */
-export interface CellClaim extends Claimant {
+export interface TrialRequest extends CellIdentity {
   cell: CellProfile
   /** One for each trial. Empty where the trial has yet to rewrite the spec. */
   prompts: string[]
@@ -17,7 +17,7 @@ export interface CellClaim extends Claimant {
 
 export const outlineOf = (cell: CellProfile) => runFingerprint(cell, cell.prompt)
 
-export function claimsOf(arm: PromptedArm): CellClaim[] {
+export function requestsOf(arm: PromptedArm): TrialRequest[] {
   return arm.cells.map((cell, index) => {
     const prompts = arm.prompts?.[index] ?? Array(arm.n).fill(cell.prompt)
     return {

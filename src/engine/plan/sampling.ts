@@ -3,10 +3,10 @@ import { type Unfinished, unfinished } from '../../store/runs.ts'
 import { finishedIn, type Sample, samplesOf } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
 import type { Settings } from '../settings.ts'
-import type { CheckedExperiment } from './plan.ts'
+import type { CheckedExperiment } from './checked-experiment.ts'
 import { asPreview, type WatchPass } from './preview.ts'
 import { chooseSamples } from './reuse.ts'
-import { type CellClaim, claimsOf } from './sample-requests.ts'
+import { requestsOf, type TrialRequest } from './sample-requests.ts'
 
 export interface SamplingContext {
   runId: number
@@ -15,11 +15,11 @@ export interface SamplingContext {
   watch?: WatchPass & { since: number }
 }
 
-export interface Sampling {
-  claims: CellClaim[]
-  /** The stored sample that a claim goes on with. */
-  chosen: Map<CellClaim, number>
-  /** A hash of what the claims ask for, and the last run of that if it never completed. */
+export interface ChosenSamples {
+  requests: TrialRequest[]
+  /** The stored sample that a request goes on with. */
+  chosen: Map<TrialRequest, number>
+  /** A hash of what the requests ask for, and the last run of that if it never completed. */
   plan: string
   earlier: Unfinished | undefined
 }
@@ -29,42 +29,43 @@ export async function sample(
   db: Database,
   experiment: CheckedExperiment,
   context: SamplingContext,
-): Promise<Sampling> {
+): Promise<ChosenSamples> {
   const { watch, settings } = context
-  const whole = await choose(db, experiment, experiment.arms.flatMap(claimsOf), context)
+  const whole = await choose(db, experiment, experiment.arms.flatMap(requestsOf), context)
   if (!watch) return whole
   const paid = experiment.arms.filter((arm) => arm.paid).map(({ name }) => name)
-  const claims: CellClaim[] = []
-  for (const claim of whole.claims) {
-    const sampleId = whole.chosen.get(claim)
-    const missing = claim.prompts.length - (sampleId ? await finishedIn(db, sampleId) : 0)
-    const wanted = watch.memory.wants(experiment.file, claim, watch.full)
-    const full = wanted || !paid.includes(claim.arm) || missing <= settings.preview
-    claims.push(full ? claim : asPreview(claim, settings.preview))
+  const requests: TrialRequest[] = []
+  for (const request of whole.requests) {
+    const sampleId = whole.chosen.get(request)
+    const missing = request.prompts.length - (sampleId ? await finishedIn(db, sampleId) : 0)
+    const wanted = watch.memory.wants(experiment.file, request, watch.full)
+    const full = wanted || !paid.includes(request.arm) || missing <= settings.preview
+    requests.push(full ? request : asPreview(request, settings.preview))
   }
-  const same = claims.every((claim) => whole.claims.includes(claim))
-  return same ? whole : choose(db, experiment, claims, context)
+  const same = requests.every((request) => whole.requests.includes(request))
+  return same ? whole : choose(db, experiment, requests, context)
 }
 
 async function choose(
   db: Database,
   experiment: CheckedExperiment,
-  claims: CellClaim[],
+  requests: TrialRequest[],
   { runId, settings: { reuse, shard }, watch }: SamplingContext,
-): Promise<Sampling> {
+): Promise<ChosenSamples> {
   const { file, name, absentArms } = experiment
   const plan = hashData([
     file,
     name,
-    claims.map(({ arm, task, fingerprint, prompts }) => [arm, task, fingerprint, prompts.length]),
+    requests.map(({ arm, task, fingerprint, prompts }) => [arm, task, fingerprint, prompts.length]),
     ...(shard ? [shard] : []),
   ])
   const earlier = reuse === 'never' ? undefined : await unfinished(db, plan, runId)
   const samples = new Map<string, Sample[]>()
-  for (const fingerprint of new Set(claims.map((claim) => claim.fingerprint))) {
+  for (const fingerprint of new Set(requests.map((request) => request.fingerprint))) {
     samples.set(fingerprint, await samplesOf(db, fingerprint, experiment))
   }
-  const chosen = chooseSamples(claims, reuse, { unfinished: earlier, samples, absentArms, watch })
-  for (const claim of claims) if (claim.cell.merged) chosen.set(claim, claim.cell.merged.sampleId)
-  return { claims, chosen, plan, earlier }
+  const chosen = chooseSamples(requests, reuse, { unfinished: earlier, samples, absentArms, watch })
+  for (const request of requests)
+    if (request.cell.merged) chosen.set(request, request.cell.merged.sampleId)
+  return { requests, chosen, plan, earlier }
 }

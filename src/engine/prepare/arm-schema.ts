@@ -1,10 +1,11 @@
 import { z } from 'zod'
 import { staysInside } from '../../base/files/paths.ts'
-import { check, strict } from '../../base/input/check.ts'
+import { A_FUNCTION, check, strict } from '../../base/input/check.ts'
 import { suggest } from '../../base/input/suggest.ts'
-import { A_FUNCTION, type DeclaredArm } from '../../data/arm.ts'
+import { milliseconds, positiveInt, text } from '../../base/input/values.ts'
+import type { DeclaredArm } from '../../data/arm.ts'
 import { checksSchema, workspacePath } from '../../data/checks.ts'
-import { agentSchema, count, duration, text } from '../../parts/agent/schema.ts'
+import { agentSchema } from '../../parts/agent/schema.ts'
 import { harnessSchema } from '../../parts/harness/schema.ts'
 import { restyleSchema } from '../../parts/prompt/schema.ts'
 
@@ -33,9 +34,9 @@ const TIME_HINT = 'Use limits: { timeMs }.'
 
 const limitsSchema = strict(
   {
-    timeMs: duration.default(300_000),
-    tokens: count.optional(),
-    iterations: count.optional(),
+    timeMs: milliseconds.default(300_000),
+    tokens: positiveInt.optional(),
+    iterations: positiveInt.optional(),
     costUsd: z.number().positive().optional(),
   },
   { timeout: TIME_HINT, timeoutMs: TIME_HINT },
@@ -49,7 +50,7 @@ export const armSchema = strict(
   {
     task: taskSchema.optional(),
     agent: agentSchema,
-    n: count.max(100_000).default(20),
+    n: positiveInt.max(100_000).default(20),
     spec: text.default('spec.md'),
     prompt: z
       .union(

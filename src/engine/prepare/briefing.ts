@@ -1,7 +1,7 @@
 import { hashTree, overlay, type Tree, treeOf } from '../../base/files/tree.ts'
 import { hashData } from '../../base/hash.ts'
 import { CLAIM_REQUESTS, languageFor } from '../../parts/prompt/claim.ts'
-import type { Cell, PreparedArm } from './prepare.ts'
+import type { Cell, PreparedArm } from './prepared.ts'
 
 /** All that one trial's agent is given. */
 export interface Brief {

@@ -1,9 +1,9 @@
-import { listNames } from '../../analysis/summary/wording.ts'
 import { plural } from '../../base/units.ts'
+import { listNames } from '../../base/words.ts'
+import type { ArmDescription } from '../../data/profile.ts'
 import { byReason } from '../../parts/grader/expectation.ts'
-import type { ArmDescription } from '../../store/runs.ts'
 import { givesAnswers } from './briefing.ts'
-import type { Cell, PreparedArm } from './prepare.ts'
+import type { Cell, PreparedArm } from './prepared.ts'
 
 function gradingNote({ task, grading }: Cell, answers: boolean): string[] {
   if (!grading && answers) return []
@@ -25,7 +25,7 @@ function leftOutNotes({ task, grading }: Cell): string[] {
   })
 }
 
-export function describe(arm: PreparedArm): ArmDescription {
+export function describeSetUp(arm: PreparedArm): ArmDescription {
   const { agent, settings, redactor, cells } = arm
   // Its tasks may differ in their images, but not in the kind of sandbox or in the rewriter.
   const { sandboxes, recipe } = cells[0] as Cell

@@ -2,28 +2,28 @@ import { explained, SetupError } from '../../base/errors.ts'
 import { hashTree, type Tree, TreeError } from '../../base/files/tree.ts'
 import { Memo } from '../../base/memo.ts'
 import type { SandboxName } from '../../data/arm.ts'
-import type { Task } from '../../data/task.ts'
 import type { PreparedAgent } from '../../parts/agent/agent.ts'
 import { vitestPackage } from '../../parts/grader/vitest.ts'
 import type { Backend, BackendContext, Needs } from '../../parts/sandbox/backend.ts'
 import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
+import type { Task } from '../../parts/task/task.ts'
 import type { Database } from '../../store/tables.ts'
 import type { Settings } from '../settings.ts'
 import type { ArmSettings } from './arm-schema.ts'
 import type { Backends } from './backends.ts'
 import { type PreparedGrading, prepareGrading } from './grading.ts'
-import { Ground } from './setup/layer.ts'
+import { SetupLayer } from './setup/layer.ts'
 
 /** Where work on a task is examined. */
-export interface Bench {
-  ground: Ground
-  inspector: SandboxProvider
+export interface GradingEnvironment {
+  setupLayer: SetupLayer
+  gradingSandboxes: SandboxProvider
   /** Sandboxes of the same kind, as an agent gets them. */
-  workplace: SandboxProvider
+  plainSandboxes: SandboxProvider
 }
 
 /** Where one arm's agent works on one task, and where that work is graded. */
-export interface Stage extends Bench {
+export interface TrialEnvironment extends GradingEnvironment {
   /** The agent's. */
   sandboxes: SandboxProvider
   grading: PreparedGrading | null
@@ -31,7 +31,7 @@ export interface Stage extends Bench {
   imageFiles: Tree | undefined
 }
 
-export class Stages {
+export class Environments {
   readonly #context: BackendContext
   readonly #settings: Settings
   readonly #backends: Backends
@@ -56,7 +56,7 @@ export class Stages {
       subject: string
     },
     db: () => Promise<Database>,
-  ): Promise<Stage> {
+  ): Promise<TrialEnvironment> {
     const backend = await this.#backendFor(task, settings.sandbox, settings.agent.kind)
     const { image, container, network, tools } = task
     const { timeMs, ...metered } = settings.limits
@@ -77,20 +77,31 @@ export class Stages {
     })
     const grader = await this.#backends.forGrader(backend)
     const ready = await this.#memo.once(['task', task.name, grader.name], async () => {
-      const bench = await this.#benchOn(task, grader)
+      const environment = await this.#gradingEnvironmentOn(task, grader)
       const context = { ...this.#context, db: await db() }
       const grading = task.grading
-        ? await prepareGrading(bench.ground.task, task.grading, bench.inspector, context)
+        ? await prepareGrading(
+            environment.setupLayer.task,
+            task.grading,
+            environment.gradingSandboxes,
+            context,
+          )
         : null
-      return { ...bench, grading, imageFiles: container && (await filesIn(bench.inspector)) }
+      return {
+        ...environment,
+        grading,
+        imageFiles: container && (await filesIn(environment.gradingSandboxes)),
+      }
     })
-    return { ...ready, sandboxes: ready.ground.under(plain) }
+    return { ...ready, sandboxes: ready.setupLayer.under(plain) }
   }
 
   /** For a task by itself, with no agent and no check of its grading. */
-  async bench(task: Task, sandbox?: SandboxName): Promise<Bench> {
+  async forGrading(task: Task, sandbox?: SandboxName): Promise<GradingEnvironment> {
     const grader = await this.#backends.forGrader(await this.#backendFor(task, sandbox))
-    return this.#memo.once(['bench', task.name, grader.name], () => this.#benchOn(task, grader))
+    return this.#memo.once(['bench', task.name, grader.name], () =>
+      this.#gradingEnvironmentOn(task, grader),
+    )
   }
 
   #backendFor({ container, name }: Task, asked = this.#settings.sandbox, agent = '') {
@@ -107,7 +118,7 @@ export class Stages {
     return this.#memo.once(['provider', backend.name, key], () => backend.provide(needs))
   }
 
-  #benchOn(task: Task, backend: Backend): Promise<Bench> {
+  #gradingEnvironmentOn(task: Task, backend: Backend): Promise<GradingEnvironment> {
     const { image, container, network, setup, grading, tools } = task
     return explained(`Task ${task.name} can't be used: `, async () => {
       const packages = grading?.grader === 'vitest' ? [vitestPackage()] : undefined
@@ -116,8 +127,12 @@ export class Stages {
       const result = setup
         ? await (await import('./setup/run.ts')).setupResult(task, setup, sandboxes, this.#context)
         : undefined
-      const ground = new Ground(task, result)
-      return { ground, inspector: ground.forGrading(sandboxes), workplace: ground.under(sandboxes) }
+      const setupLayer = new SetupLayer(task, result)
+      return {
+        setupLayer,
+        gradingSandboxes: setupLayer.forGrading(sandboxes),
+        plainSandboxes: setupLayer.under(sandboxes),
+      }
     })
   }
 }

@@ -1,13 +1,13 @@
 import { explained } from '../../base/errors.ts'
-import type { Grading, Task } from '../../data/task.ts'
 import { calibrate, confirmReference } from '../../parts/grader/calibrate.ts'
 import type { Expectation } from '../../parts/grader/expectation.ts'
 import type { HiddenTests } from '../../parts/grader/grade.ts'
 import { hiddenTestsOf } from '../../parts/grader/hidden-tests.ts'
 import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
+import type { Grading, Task } from '../../parts/task/task.ts'
 import { dropCalibration, remembered } from '../../store/calibrations.ts'
 import type { Database } from '../../store/tables.ts'
-import { calibrationFingerprint, gradeFingerprint } from './fingerprint.ts'
+import { calibrationFingerprint, gradeFingerprint } from './grade-fingerprint.ts'
 
 export interface PreparedGrading {
   tests: HiddenTests

@@ -2,84 +2,51 @@ import { realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { explained, SetupError } from '../../base/errors.ts'
 import { isWithin } from '../../base/files/paths.ts'
-import { overlay, type Tree } from '../../base/files/tree.ts'
+import { overlay } from '../../base/files/tree.ts'
 import { Memo } from '../../base/memo.ts'
 import { Redactor } from '../../base/redact.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
-import type { CheckSettings } from '../../data/checks.ts'
-import type { Task } from '../../data/task.ts'
-import type { MeteredLimit, PreparedAgent } from '../../parts/agent/agent.ts'
-import { nameOf, prepareAgent } from '../../parts/agent/prepare.ts'
+import type { MeteredLimit } from '../../parts/agent/agent.ts'
+import { agentName, prepareAgent } from '../../parts/agent/prepare.ts'
 import { cannotPrice } from '../../parts/agent/pricing.ts'
-import type { PreparedHarness } from '../../parts/harness/harness.ts'
 import { isPaid } from '../../parts/provider/choose.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { loadTask, noTask } from '../../parts/task/load.ts'
 import { withArmFiles } from '../../parts/task/repository.ts'
+import type { Task } from '../../parts/task/task.ts'
 import { isServer } from '../../store/location.ts'
 import type { Database } from '../../store/tables.ts'
 import { tryLint } from '../attempt/score-trial.ts'
-import type { Workshop } from '../run-resources.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
 import { readArmFiles } from './arm-files.ts'
 import { type ArmSettings, parseArm } from './arm-schema.ts'
 import { briefFor } from './briefing.ts'
-import { type Stage, Stages } from './environments.ts'
+import { Environments } from './environments.ts'
 import { inspectionFingerprint } from './fingerprint.ts'
-import { type Source, Sources } from './prompt-sources.ts'
+import type { Cell, PreparedArm } from './prepared.ts'
+import { type PromptSource, PromptSources } from './prompt-sources.ts'
 
 const METERED: MeteredLimit[] = ['tokens', 'iterations', 'costUsd']
-
-/** One arm on one task. */
-export interface Cell extends Source, Stage {
-  task: Task
-  /** What the agent starts with, over the ground. */
-  workspace: Tree
-  agentFiles: ReturnType<NonNullable<PreparedAgent['filesFor']>>
-  /** The arm's, with the task's own time limit where the arm sets none. */
-  limits: ArmSettings['limits']
-  checks: CheckSettings
-  /** The fingerprint of its checks and audit. Absent where it has neither. */
-  inspection: string | undefined
-}
-
-export interface PreparedArm {
-  name: string
-  settings: ArmSettings
-  agent: PreparedAgent
-  harness: PreparedHarness | undefined
-  /** For all that is stored of its trials. */
-  redactor: Redactor
-  cells: Cell[]
-}
-
-/** A trial, with all that it takes to run it here. */
-export interface ReadyTrial {
-  id: number
-  number: number
-  prompt: string
-  arm: PreparedArm
-  cell: Cell
-}
 
 /** Makes every check that costs no money. Within a run, each thing is read and checked once. */
 export class Preparer {
   readonly #settings: Settings
   readonly #context: BackendContext
   readonly #db: () => Promise<Database>
-  readonly #sources: Sources
-  readonly #stages: Stages
+  readonly #sources: PromptSources
+  readonly #environments: Environments
   readonly #memo = new Memo()
 
   /** `machine` says which sandboxes there are, where the project is only a copy of another's files. */
-  constructor(settings: Settings, workshop: Workshop, machine = settings) {
-    const context = workshop.context(settings)
-    this.#db = () => workshop.db(settings.location)
+  constructor(settings: Settings, resources: RunResources, machine = settings) {
+    const context = resources.context(settings)
+    this.#db = () => resources.db(settings.location)
     this.#settings = settings
     this.#context = context
-    this.#sources = new Sources(settings)
-    this.#stages = new Stages(context, settings, workshop.backends(machine))
+    this.#sources = new PromptSources(settings)
+    this.#environments = new Environments(context, settings, resources.backends(machine))
   }
 
   /** Rejects with the first problem, and looks for the quick kinds in all arms first. */
@@ -98,14 +65,19 @@ export class Preparer {
         const timeMs =
           Object(Object(arm.options).limits).timeMs ?? task.timeMs ?? settings.limits.timeMs
         const limits = { ...settings.limits, timeMs }
-        const stage = await this.#stages.for(
+        const environment = await this.#environments.for(
           task,
           { agent, settings: { ...settings, limits }, subject },
           this.#db,
         )
-        const inspection = inspectionFingerprint(checks, harness, stage.grading?.fingerprint)
-        const workspace = await withArmFiles(task, stage.ground.task.starter, files, this.#context)
-        const cell = { ...stage, ...part, workspace, limits, inspection }
+        const inspection = inspectionFingerprint(checks, harness, environment.grading?.fingerprint)
+        const workspace = await withArmFiles(
+          task,
+          environment.setupLayer.task.starter,
+          files,
+          this.#context,
+        )
+        const cell = { ...environment, ...part, workspace, limits, inspection }
         await explained(`${subject}: `, () => this.#rehearse(own, cell))
         cells.push(cell)
       }
@@ -123,7 +95,7 @@ export class Preparer {
 
   /** A harness or a linter that can't work must show before any trial is paid for. */
   async #rehearse(arm: Pick<PreparedArm, 'harness' | 'settings'>, cell: Cell): Promise<void> {
-    const { task, checks, spec, workspace, inspector } = cell
+    const { task, checks, spec, workspace, gradingSandboxes } = cell
     const { prompt } = arm.settings
     if (arm.harness) {
       await briefFor(arm, cell, {
@@ -134,7 +106,7 @@ export class Preparer {
     const { lint } = checks
     if (!lint) return
     const solved = task.container ? workspace : overlay(workspace, task.solution ?? new Map())
-    await this.#memo.once(['lint', task.folder, inspector.name, lint], () =>
+    await this.#memo.once(['lint', task.folder, gradingSandboxes.name, lint], () =>
       tryLint(cell, lint, { workspace: solved }, this.#context.signal),
     )
   }
@@ -153,7 +125,7 @@ export class Preparer {
         tasks.push(await this.#memo.once(['task', folder], () => loadTask(folder, this.#context)))
       }
     })
-    const agent = await explained(`${subject} uses ${nameOf(settings.agent)}, but `, () =>
+    const agent = await explained(`${subject} uses ${agentName(settings.agent)}, but `, () =>
       this.#memo.once(['agent', settings.agent], () => prepareAgent(settings.agent, root, env)),
     )
     for (const limit of METERED) {
@@ -187,7 +159,7 @@ export class Preparer {
     return { settings, agent, harness, parts }
   }
 
-  #refuseUnpriced({ recipe }: Source): void {
+  #refuseUnpriced({ recipe }: PromptSource): void {
     const { model, settings = {} } = recipe?.rewriter ?? {}
     if (!model || !isPaid(settings) || this.#settings.budgetUsd === undefined) return
     const reason = cannotPrice('costUsd', model, 'restyle')

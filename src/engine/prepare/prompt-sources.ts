@@ -2,15 +2,15 @@ import { join, resolve } from 'node:path'
 import { explained, SetupError } from '../../base/errors.ts'
 import { readText } from '../../base/input/text.ts'
 import { Memo } from '../../base/memo.ts'
-import type { Task } from '../../data/task.ts'
 import type { Recipe } from '../../parts/prompt/rewriter.ts'
 import { mentions } from '../../parts/prompt/terms.ts'
 import { NO_TASK } from '../../parts/task/load.ts'
+import type { Task } from '../../parts/task/task.ts'
 import type { Settings } from '../settings.ts'
 import type { ArmSettings } from './arm-schema.ts'
 
 /** What an arm's prompts on one task are made of. */
-export interface Source {
+export interface PromptSource {
   /** Null where the arm has a prompt of its own and the task has no spec. */
   spec: string | null
   /** Absent unless the spec is rewritten. */
@@ -18,7 +18,7 @@ export interface Source {
 }
 
 /** Reads specs and readies rewriters, each once. It needs no agent and no sandbox. */
-export class Sources {
+export class PromptSources {
   readonly #settings: Pick<Settings, 'root' | 'env'>
   readonly #memo = new Memo()
 
@@ -26,7 +26,7 @@ export class Sources {
     this.#settings = settings
   }
 
-  async for(task: Task, arm: ArmSettings): Promise<Source> {
+  async for(task: Task, arm: ArmSettings): Promise<PromptSource> {
     const { prompt } = arm
     const spec = this.#spec(task, arm)
     if (typeof prompt !== 'object' || prompt.kind !== 'restyle' || spec === null) {

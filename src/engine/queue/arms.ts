@@ -1,14 +1,14 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { writeTree } from '../../base/files/disk.ts'
+import { cacheFolder } from '../../base/files/state-folder.ts'
 import { hashData } from '../../base/hash.ts'
+import type { ArmProfile } from '../../data/profile.ts'
 import { removeAtExit } from '../../parts/sandbox/scratch.ts'
 import { getTree } from '../../store/blobs.ts'
-import { cacheFolder } from '../../store/location.ts'
 import type { Database } from '../../store/tables.ts'
 import { LocalExecutor } from '../dispatch/local-executor.ts'
-import type { ArmProfile } from '../prepare/profile.ts'
-import type { Workshop } from '../run-resources.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
 import type { Parcel } from './jobs.ts'
 
@@ -17,16 +17,16 @@ const ARMS_KEPT = 200
 /** The arms that a worker has been sent, each unpacked and checked once. */
 export class Arms {
   readonly #settings: Settings
-  readonly #workshop: Workshop
+  readonly #resources: RunResources
   readonly #db: Database
   readonly #name: string
   readonly #folder: string
   readonly #roots = new Map<string, Promise<string>>()
   readonly #ready = new Map<string, Promise<{ executor: LocalExecutor; profile: ArmProfile }>>()
 
-  constructor(settings: Settings, workshop: Workshop, db: Database, name: string) {
+  constructor(settings: Settings, resources: RunResources, db: Database, name: string) {
     this.#settings = settings
-    this.#workshop = workshop
+    this.#resources = resources
     this.#db = db
     this.#name = name
     // Inside the project, where sandboxes can't see it, and its packages can be imported.
@@ -52,7 +52,7 @@ export class Arms {
     this.#roots.set(bundle, unpacked)
     unpacked.catch(() => this.#roots.delete(bundle))
     const settings = { ...this.#settings, root: await unpacked, budgetUsd }
-    const executor = new LocalExecutor(settings, this.#workshop, {
+    const executor = new LocalExecutor(settings, this.#resources, {
       name: this.#name,
       settings: this.#settings,
     })

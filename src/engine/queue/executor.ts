@@ -4,21 +4,21 @@ import { Queue } from 'bullmq'
 import { SetupError } from '../../base/errors.ts'
 import { Memo } from '../../base/memo.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
+import type { ArmProfile, CellProfile } from '../../data/profile.ts'
 import { putTree } from '../../store/blobs.ts'
 import { drop, heartbeat, live, renew } from '../../store/leases.ts'
 import type { Database, Store } from '../../store/tables.ts'
-import { patiently } from '../../store/transact.ts'
+import { retryTransient } from '../../store/transact.ts'
 import { spentOn } from '../../store/work.ts'
 import {
   type AttemptHooks,
+  type AttemptRequest,
   type AttemptResult,
   CANCELLED,
   type Executor,
   notStarted,
-  type Order,
 } from '../dispatch/executor.ts'
-import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
-import type { Workshop } from '../run-resources.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
 import { bundleOf } from './bundle.ts'
 import {
@@ -43,7 +43,7 @@ const KEPT = { age: 3600 }
 /** Has `trials worker`s check arms and run their trials. This process needs no key and no sandbox. */
 export class QueueExecutor implements Executor {
   readonly #settings: Settings
-  readonly #workshop: Workshop
+  readonly #resources: RunResources
   readonly #db: Database
   readonly #leaseMs: number
   readonly #queue
@@ -54,9 +54,9 @@ export class QueueExecutor implements Executor {
   /** When we give up, unless a worker is seen by then. */
   #deadline = performance.now() + STARTING_MS
 
-  constructor(settings: Settings, workshop: Workshop, { db, leaseMs = 0 }: Store) {
+  constructor(settings: Settings, resources: RunResources, { db, leaseMs = 0 }: Store) {
     this.#settings = settings
-    this.#workshop = workshop
+    this.#resources = resources
     this.#db = db
     this.#leaseMs = leaseMs
     this.#queue = new Queue(settings.queue as string, ...backendFor(settings.location, {}))
@@ -84,10 +84,10 @@ export class QueueExecutor implements Executor {
 
   async attempt(
     cell: CellProfile,
-    order: Order,
+    request: AttemptRequest,
     { signal, onState, onCost }: AttemptHooks,
   ): Promise<AttemptResult> {
-    const work = { ...order, task: cell.task, cell: cellIdentity(cell) }
+    const work = { ...request, task: cell.task, cell: cellIdentity(cell) }
     let seen: JobProgress = {}
     const onProgress = (progress: JobProgress) => {
       if (progress.state && progress.state !== seen.state) onState(progress.state)
@@ -106,8 +106,8 @@ export class QueueExecutor implements Executor {
       },
     )
     // From the store, which also has the attempts of workers that died with the job.
-    const { id } = order.trial
-    const { costUsd, rewriteUsd } = await spentOn(this.#db, order.runId, id)
+    const { id } = request.trial
+    const { costUsd, rewriteUsd } = await spentOn(this.#db, request.runId, id)
     const before = this.#charged.get(id) ?? { costUsd: 0, rewriteUsd: 0 }
     this.#charged.set(id, { costUsd: costUsd ?? 0, rewriteUsd })
     return {
@@ -122,7 +122,7 @@ export class QueueExecutor implements Executor {
   }
 
   async #check(declared: DeclaredArm): Promise<ArmProfile> {
-    const context = this.#workshop.context(this.#settings)
+    const context = this.#resources.context(this.#settings)
     const { arm, files } = await bundleOf(declared, context)
     const parcel = {
       arm,
@@ -170,10 +170,10 @@ export class QueueExecutor implements Executor {
     try {
       const options = { jobId, removeOnComplete: KEPT, removeOnFail: KEPT }
       await this.#workers()
-      await patiently(() => this.#queue.add('trial', { ...data, wanted }, options))
+      await retryTransient(() => this.#queue.add('trial', { ...data, wanted }, options))
       for (;;) {
         await setTimeout(POLL_MS)
-        const job = await patiently(() => this.#queue.getJob(jobId))
+        const job = await retryTransient(() => this.#queue.getJob(jobId))
         if (!job) throw new JobFailure('Its job has gone from the queue.')
         if (job.finishedOn && job.failedReason && !job.returnvalue)
           throw new JobFailure(`A worker failed: ${job.failedReason}`)

@@ -1,9 +1,9 @@
 import { createPostgresBackend } from 'bullmq'
 import { hashData } from '../../base/hash.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
+import type { ArmProfile, CellProfile } from '../../data/profile.ts'
 import type { State } from '../../data/record.ts'
-import type { Order } from '../dispatch/executor.ts'
-import type { ArmProfile, CellProfile } from '../prepare/profile.ts'
+import type { AttemptRequest } from '../dispatch/executor.ts'
 
 /** An arm, and the hash of a stored tree with all the files that it reads. */
 export interface Parcel {
@@ -17,7 +17,7 @@ export interface Parcel {
 export interface JobData extends Parcel {
   /** A lease of the run's. The job is given up once that is gone. */
   wanted: string
-  work?: Order & { task: string; cell: string }
+  work?: AttemptRequest & { task: string; cell: string }
 }
 
 export interface JobProgress {

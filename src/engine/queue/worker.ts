@@ -2,10 +2,10 @@ import { hostname } from 'node:os'
 import { setTimeout } from 'node:timers/promises'
 import { type Job, Worker } from 'bullmq'
 import { messageOf, SetupError } from '../../base/errors.ts'
-import { drop, dropOld, heartbeat, renew, stateOf } from '../../store/leases.ts'
+import { drop, dropOld, heartbeat, leaseStateOf, renew } from '../../store/leases.ts'
 import type { Database } from '../../store/tables.ts'
 import { type AttemptResult, CANCELLED, notStarted } from '../dispatch/executor.ts'
-import type { Workshop } from '../run-resources.ts'
+import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
 import { Arms } from './arms.ts'
 import {
@@ -31,13 +31,13 @@ export interface WorkerEvents {
 /** Takes jobs until `stop` aborts, and then finishes those that it has. */
 export async function work(
   settings: Settings & { queue: string },
-  workshop: Workshop,
+  resources: RunResources,
   stop: AbortSignal,
   events: WorkerEvents,
 ) {
-  const { db, leaseMs = 0 } = await workshop.store(settings.location)
+  const { db, leaseMs = 0 } = await resources.store(settings.location)
   const name = `${hostname()}:${process.pid}`
-  const arms = new Arms(settings, workshop, db, name)
+  const arms = new Arms(settings, resources, db, name)
 
   async function handle(
     job: Job<JobData>,
@@ -50,7 +50,7 @@ export async function work(
     const cancel = new AbortController()
     const abort = () => cancel.abort()
     const stopWatching = heartbeat(BEAT_MS, async () => (await isWanted(db, wanted)) || abort())
-    for (const signal of [lost, workshop.signal]) signal?.addEventListener('abort', abort)
+    for (const signal of [lost, resources.signal]) signal?.addEventListener('abort', abort)
     try {
       const { executor, profile } = await arms.ready(parcel, !work)
       if (!work) return { profile }
@@ -84,7 +84,7 @@ export async function work(
         ? notStarted({ termination: 'sandbox_error', message, hopeless: true })
         : { problem: message }
     } finally {
-      workshop.signal.removeEventListener('abort', abort)
+      resources.signal.removeEventListener('abort', abort)
       await stopWatching()
     }
   }
@@ -119,7 +119,7 @@ export async function work(
 
 async function isWanted(db: Database, lease: string): Promise<boolean> {
   for (let waited = 0; ; waited += BEAT_MS) {
-    const state = await stateOf(db, lease)
+    const state = await leaseStateOf(db, lease)
     if (state !== 'expired' || waited >= GRACE_MS) return state === 'live'
     await setTimeout(BEAT_MS)
   }

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
-import { listNames } from '../../analysis/summary/wording.ts'
 import { SetupError } from '../../base/errors.ts'
+import { listNames } from '../../base/words.ts'
+import type { ArmProfile } from '../../data/profile.ts'
 import { Copier } from '../../store/copy.ts'
 import { cellsOf, shownRuns } from '../../store/read.ts'
 import { newSample } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
-import type { ArmProfile } from '../prepare/profile.ts'
 import { type Shard, shardOf } from './shard.ts'
 
 /** An arm whose shards' trials are all in one store now. */

@@ -1,6 +1,6 @@
 import { SetupError } from '../../base/errors.ts'
 import { hashData } from '../../base/hash.ts'
-import type { ArmProfile } from '../prepare/profile.ts'
+import type { ArmProfile } from '../../data/profile.ts'
 
 /** One of `count` runs that share an experiment's blocks between them. */
 export interface Shard {
@@ -16,7 +16,7 @@ export function shardOf(text: string | null | undefined): Shard | undefined {
   throw new SetupError(`The shard is "${text}". Give its number and their count, such as 2/4.`)
 }
 
-export const nameOf = ({ index, count }: Shard) => `${index}/${count}`
+export const shardName = ({ index, count }: Shard) => `${index}/${count}`
 
 /** Shards never meet, so without a seed of the user's each must arrive at the same one. */
 export const sharedSeed = (file: string, name: string) =>
@@ -44,3 +44,6 @@ export function refuseSharedRewrites(arms: ArmProfile[]): void {
     `Arm "${arm.name}" has one rewrite for all its trials, but each shard would make its own. Save the text that "npx trials prompts" shows as a spec, or use per: 'trial'.`,
   )
 }
+
+/** Set by `trials merge`: the file that tells its Vitest what the shards ran. */
+export const MERGED_VARIABLE = 'VITEST_TRIALS_MERGED'

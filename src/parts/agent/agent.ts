@@ -2,10 +2,10 @@ import type { SetupError } from '../../base/errors.ts'
 import type { Tree } from '../../base/files/tree.ts'
 import type { Limits } from '../../data/arm.ts'
 import type { AgentTermination, Spend, TranscriptEvent } from '../../data/record.ts'
-import type { Task } from '../../data/task.ts'
 import type { Throttle } from '../provider/throttle.ts'
 import type { Needs } from '../sandbox/backend.ts'
 import type { Command, Exit, Sandbox, SandboxProvider } from '../sandbox/sandbox.ts'
+import type { Task } from '../task/task.ts'
 
 /** All that an agent is given for one trial. It holds no arm name, hidden test or solution. */
 export interface AgentContext {
@@ -59,7 +59,7 @@ export interface TrialContext extends AgentContext {
 }
 
 /** Where one trial takes place. */
-export interface Place {
+export interface TrialSandbox {
   sandbox: Sandbox
   sandboxes: SandboxProvider
   /** The task lets the agent use the network. */
@@ -98,5 +98,5 @@ export interface PreparedAgent {
   /** Files to lay over the workspace before it starts, or to keep beside it. */
   filesFor?(task: Task): { workspace?: Tree; support?: Tree }
   /** For one trial. The time that this takes is not the agent's. */
-  open(place: Place): Promise<OpenAgent>
+  open(place: TrialSandbox): Promise<OpenAgent>
 }

@@ -1,5 +1,5 @@
 import { SetupError } from '../../base/errors.ts'
-import { scriptFiles, solveCommand } from '../grader/harbor.ts'
+import { harborScripts, solveCommand } from '../grader/harbor.ts'
 import type { PreparedAgent } from './agent.ts'
 
 const NOTHING_USED = {
@@ -32,7 +32,7 @@ export const referenceAgent: PreparedAgent = {
   label: 'reference',
   identity: { kind: 'reference' },
   filesFor({ name, solution, container }) {
-    if (solution) return container ? { support: scriptFiles(solution) } : { workspace: solution }
+    if (solution) return container ? { support: harborScripts(solution) } : { workspace: solution }
     throw new SetupError(`reference() needs ${name}/solution, which does not exist. Add it.`)
   },
   open: async ({ sandbox: place, task }) => ({

@@ -4,9 +4,9 @@ import { idleAgent, referenceAgent } from './controls.ts'
 import type { AgentSettings, CliSettings } from './schema.ts'
 
 export const CLIS: Record<CliSettings['kind'], () => Promise<Cli>> = {
-  claudeCode: async () => (await import('./cli/claude.ts')).claudeCode,
-  codex: async () => (await import('./cli/codex.ts')).codex,
-  openclaw: async () => (await import('./openclaw/openclaw.ts')).openclaw,
+  claudeCode: async () => (await import('./cli/claude.ts')).claudeCodeCli,
+  codex: async () => (await import('./cli/codex.ts')).codexCli,
+  openclaw: async () => (await import('./openclaw/openclaw.ts')).openclawCli,
 }
 
 /** Spends nothing. A `SetupError` from here continues "Arm x uses `nameOf(setting)`, but ". */
@@ -31,7 +31,7 @@ export async function prepareAgent(
   }
 }
 
-export function nameOf(setting: AgentSettings): string {
+export function agentName(setting: AgentSettings): string {
   if (setting.kind === 'custom') return `custom("${setting.path}")`
   if (setting.kind === 'command' || !('model' in setting)) return `${setting.kind}()`
   return typeof setting.model === 'string' ? setting.model : 'a scripted model'

@@ -1,11 +1,8 @@
 import { z } from 'zod'
-import { MAX_TIMER_MS } from '../../base/deadline.ts'
 import { strict } from '../../base/input/check.ts'
 import { envSchema, secretsSchema } from '../../base/input/secrets.ts'
+import { milliseconds, positiveInt, text } from '../../base/input/values.ts'
 
-export const text = z.string().min(1)
-export const count = z.int().positive()
-export const duration = z.number().positive().max(MAX_TIMER_MS)
 const dollars = z.number().nonnegative()
 
 const MODEL = 'Give "provider/name", such as "anthropic/claude-sonnet-4-6"'
@@ -28,8 +25,8 @@ export const ownModel = {
   ...endpoint,
   temperature: z.number().min(0).max(2).optional(),
   seed: z.int().optional(),
-  contextTokens: count.optional(),
-  stallMs: duration.optional(),
+  contextTokens: positiveInt.optional(),
+  stallMs: milliseconds.optional(),
 }
 
 const toolsSchema = strict({
@@ -56,8 +53,8 @@ const builtinSchema = strict({
   ...ownModel,
   system: text.optional(),
   tools: toolsSchema.prefault({}),
-  maxOutputTokens: count.default(16_384),
-  commandTimeMs: duration.default(120_000),
+  maxOutputTokens: positiveInt.default(16_384),
+  commandTimeMs: milliseconds.default(120_000),
 })
 
 const gatewayModel = z

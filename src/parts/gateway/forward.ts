@@ -10,7 +10,7 @@ import { isProviderFailure, ModelError, retryDelayMs } from '../provider/model.t
 import { keysOf, type Route, secretsOf } from '../provider/route.ts'
 import { dispatcher } from '../provider/transport.ts'
 import { BoundedOutput } from '../sandbox/output.ts'
-import type { Call, Ledger } from './ledger.ts'
+import type { Ledger, MeteredCall } from './ledger.ts'
 import { Meter } from './meter.ts'
 import { Refusal, type Upstream } from './request.ts'
 import type { Wire } from './wires.ts'
@@ -53,7 +53,7 @@ export class Forwarder {
   /** `signal` aborts when the agent hangs up, or the trial ends. */
   async metered(
     upstream: Upstream & { wire: Wire },
-    call: Call,
+    call: MeteredCall,
     response: ServerResponse,
     signal: AbortSignal,
   ): Promise<void> {
@@ -72,7 +72,7 @@ export class Forwarder {
     }
   }
 
-  async #askPatiently(upstream: Upstream, call: Call, signal: AbortSignal): Promise<Answer> {
+  async #askPatiently(upstream: Upstream, call: MeteredCall, signal: AbortSignal): Promise<Answer> {
     const { throttle } = this.#context
     for (let failures = 0; ; failures++) {
       await throttle.wait(signal, (ms) => this.#refund(performance.now(), performance.now() + ms))
@@ -121,7 +121,7 @@ export class Forwarder {
 
   async #meter(
     upstream: Upstream & { wire: Wire },
-    call: Call,
+    call: MeteredCall,
     reply: Reply,
     response: ServerResponse,
     signal: AbortSignal,

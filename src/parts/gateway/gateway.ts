@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import { StartError } from '../../base/errors.ts'
-import type { OpenAgent, Place, TrialContext } from '../agent/agent.ts'
+import type { Price } from '../../data/model.ts'
+import type { OpenAgent, TrialContext, TrialSandbox } from '../agent/agent.ts'
 import { connect } from '../provider/connect.ts'
-import type { Price } from '../provider/model.ts'
 import { pricer } from '../provider/price.ts'
 import { routeWithKey } from '../provider/route.ts'
 import { openRelay } from './relay.ts'
@@ -57,7 +57,7 @@ export async function gatewayModel(
  */
 export async function behindGateway(
   model: GatewayModel,
-  { sandbox, sandboxes }: Place,
+  { sandbox, sandboxes }: TrialSandbox,
   ours: boolean,
   open: (access: Access) => Promise<OpenAgent>,
 ): Promise<OpenAgent> {

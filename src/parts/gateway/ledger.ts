@@ -3,7 +3,7 @@ import type { AgentResult, TrialContext } from '../agent/agent.ts'
 import { isProviderFailure, type ModelError, type Usage } from '../provider/model.ts'
 import type { Pricer } from '../provider/price.ts'
 
-export interface Call {
+export interface MeteredCall {
   price: Pricer | null
   usage?: Usage
   state: 'open' | 'answered' | 'turned_away' | 'cut'
@@ -13,7 +13,7 @@ export interface Call {
 export class Ledger {
   readonly #context: TrialContext
   readonly #priced: boolean
-  readonly #calls: Call[] = []
+  readonly #calls: MeteredCall[] = []
   #retries = 0
   /** The last failure, until a later call is answered. */
   #failure: ModelError | undefined
@@ -26,12 +26,12 @@ export class Ledger {
   }
 
   /** Nothing has been paid for, so starting the trial again loses nothing. */
-  isFirst(call: Call): boolean {
+  isFirst(call: MeteredCall): boolean {
     return this.#counted.every((other) => other === call) && !call.usage
   }
 
   /** Nothing where a limit is used up, which ends the trial. */
-  admit(price: Pricer | null): Call | undefined {
+  admit(price: Pricer | null): MeteredCall | undefined {
     const { limits, end } = this.#context
     const { inputTokens, outputTokens, costUsd, iterations } = this.#totals()
     const termination =
@@ -39,14 +39,14 @@ export class Ledger {
       (inputTokens + outputTokens >= (limits.tokens ?? Infinity) && 'max_tokens') ||
       (costUsd >= (limits.costUsd ?? Infinity) && 'max_cost')
     if (termination) return void end({ termination })
-    const call: Call = { price, state: 'open' }
+    const call: MeteredCall = { price, state: 'open' }
     this.#calls.push(call)
     // Said beforehand, so that it stands if we are killed during the call.
     this.#report()
     return call
   }
 
-  count(call: Call, usage: Usage): void {
+  count(call: MeteredCall, usage: Usage): void {
     call.usage = usage
     this.#report()
   }
@@ -60,7 +60,11 @@ export class Ledger {
     this.#report()
   }
 
-  settle(call: Call, state: Exclude<Call['state'], 'open'>, failure?: ModelError): void {
+  settle(
+    call: MeteredCall,
+    state: Exclude<MeteredCall['state'], 'open'>,
+    failure?: ModelError,
+  ): void {
     const { limits, record, end } = this.#context
     const first = this.isFirst(call)
     call.state = state
@@ -102,12 +106,12 @@ export class Ledger {
     return ending
   }
 
-  get #counted(): Call[] {
+  get #counted(): MeteredCall[] {
     return this.#calls.filter(({ state }) => state !== 'turned_away')
   }
 
   #totals() {
-    const sum = (amount: (usage: Usage, call: Call) => number) =>
+    const sum = (amount: (usage: Usage, call: MeteredCall) => number) =>
       this.#calls.reduce((total, call) => total + (call.usage ? amount(call.usage, call) : 0), 0)
     return {
       inputTokens: sum((usage) => usage.inputTokens),
@@ -122,7 +126,7 @@ export class Ledger {
     const calls = this.#counted
     // Calls that have told nothing yet leave the totals unknown, not zero.
     const known = calls.length === 0 || calls.some(({ usage }) => usage)
-    const whole = ({ state, usage, price }: Call) =>
+    const whole = ({ state, usage, price }: MeteredCall) =>
       state === 'answered' && usage && (price || !this.#priced)
     this.#context.report({
       inputTokens: known ? inputTokens : null,

@@ -1,5 +1,5 @@
 import { overlay, type Tree } from '../../base/files/tree.ts'
-import type { Task } from '../../data/task.ts'
+import type { Task } from '../task/task.ts'
 
 /** The workspace as the task's author solved it, without installed packages. Its settings apply. */
 export function authorsFiles({ setupFiles, starter, solution }: Task): Tree {

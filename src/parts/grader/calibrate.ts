@@ -1,16 +1,16 @@
 // Learns which tests of a task count from its reference solution and its starter.
 import { SetupError } from '../../base/errors.ts'
-import type { Task } from '../../data/task.ts'
 import type { Solution } from '../sandbox/sandbox.ts'
+import type { Task } from '../task/task.ts'
 import { type Expectation, expectationOf, historiesOf } from './expectation.ts'
 import {
-  believed,
   type Grade,
   gist,
   grade,
   gradeOf,
   type HiddenTests,
   runHiddenTests,
+  verifiedResults,
 } from './grade.ts'
 import type { ReportedResult } from './grader.ts'
 import { REWARD } from './harbor.ts'
@@ -127,7 +127,7 @@ export async function learnFromStarter(
   const keyOf = ({ file, name }: Pick<ReportedResult, 'file' | 'name'>) => `${file}\0${name}`
   async function runStarter(these: HiddenTests) {
     const run = await runHiddenTests(these, starter, learnt.timeoutMs, signal)
-    return { run, names: new Set(believed(run, learnt.canary).results.map(keyOf)) }
+    return { run, names: new Set(verifiedResults(run, learnt.canary).results.map(keyOf)) }
   }
   const { run, names } = await runStarter(tests)
   const isIn = (some: Set<string>) => (test: Expectation['known'][number]) =>

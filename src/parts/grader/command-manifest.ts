@@ -2,13 +2,13 @@
 import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { type Tree, treeOf } from '../../base/files/tree.ts'
-import type { CommandSetting } from '../../data/task.ts'
+import type { CommandSetting } from '../task/task.ts'
 import { FRAMEWORK_NAMES } from './project/javascript/frameworks.ts'
 import { manifestIn } from './project/javascript/manifest.ts'
 import { mergeManifest } from './project/javascript/merge-manifest.ts'
 import { commandsOf } from './project/javascript/scripts.ts'
 import { startsFramework } from './project/javascript/steps.ts'
-import type { Merge } from './restore.ts'
+import type { FileMerge } from './restore.ts'
 
 const TEST_SCRIPT = /^(pre|post)?test($|[:_-])/
 
@@ -16,7 +16,7 @@ const TEST_SCRIPT = /^(pre|post)?test($|[:_-])/
  * The merge for the package.json at `path`, which gives the author's version of the test scripts
  * and runner that the command reaches. What differs from the `starter` is a part of the work.
  */
-export function manifestMerge(setting: CommandSetting, path: string, starter?: Tree): Merge {
+export function manifestMerge(setting: CommandSetting, path: string, starter?: Tree): FileMerge {
   const folder = posix.dirname(path).replace(/^\.$/, '')
   return (authors, agents) => {
     const tree = treeOf({ [path]: authors ?? '' })

@@ -3,15 +3,15 @@ import { posix } from 'node:path'
 import { staysInside } from '../../base/files/paths.ts'
 import { filterTree, hashTree, overlay, type Tree } from '../../base/files/tree.ts'
 import { quote } from '../../base/shell.ts'
-import type { CommandSetting, Task } from '../../data/task.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { CommandSetting, Task } from '../task/task.ts'
 import { authorsFiles } from './authors-files.ts'
 import { manifestMerge } from './command-manifest.ts'
 import { parseReport } from './formats.ts'
 import type { Grader, Report } from './grader.ts'
 import { isManifest } from './project/javascript/merge-manifest.ts'
 import type { ProjectRunner } from './project/test-runner.ts'
-import { type Ownership, restore } from './restore.ts'
+import { type Ownership, restoreAuthorsFiles } from './restore.ts'
 import { OUTPUT_BYTES, readReport, runnerFiles } from './runner.ts'
 import { hasTestName } from './test-paths.ts'
 
@@ -51,7 +51,7 @@ export function commandGrader(setting: CommandSetting, task: Task): Grader {
     addsCanary: false,
     check: async () => {},
     contents: ({ workspace }) => ({
-      workspace: overlay(restore(workspace, authors, ownerOf), reportFolder),
+      workspace: overlay(restoreAuthorsFiles(workspace, authors, ownerOf), reportFolder),
       support,
     }),
     run: (sandbox, { canary }, signal) => runCommand(setting, sandbox, canary, signal),

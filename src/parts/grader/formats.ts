@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module'
 import type * as Xml from 'fast-xml-parser'
 import { Parser, type Result } from 'tap-parser'
-import type { ReportedResult, TestResult } from './grader.ts'
+import type { TestResult } from '../../data/record.ts'
+import type { ReportedResult } from './grader.ts'
 
 /** Reads JUnit XML or TAP, whichever the text is. Null where it is broken XML. */
 export function parseReport(text: string): ReportedResult[] | null {

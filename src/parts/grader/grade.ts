@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { withDeadline } from '../../base/deadline.ts'
 import { overlay, replaceFolder, type Tree } from '../../base/files/tree.ts'
+import type { TestResult } from '../../data/record.ts'
 import {
   type Sandbox,
   SandboxError,
@@ -8,7 +9,7 @@ import {
   type Solution,
 } from '../sandbox/sandbox.ts'
 import type { Expectation } from './expectation.ts'
-import type { Batch, Grader, Report, ReportedResult, TestResult } from './grader.ts'
+import type { Grader, ProcessResults, Report, ReportedResult } from './grader.ts'
 import { matchResults, scopeOf } from './match.ts'
 
 const MESSAGE_LENGTH = 2000
@@ -91,7 +92,7 @@ export async function grade(
 }
 
 export function gradeOf(run: TestRun, { known, canary }: Expectation, grader: Grader): Grade {
-  const { results: reported, problem } = believed(run, canary)
+  const { results: reported, problem } = verifiedResults(run, canary)
   const matched = matchResults(known, reported, canary)
   const results = known.flatMap(({ name, leftOut }, index) =>
     leftOut ? [] : recorded(name, matched.results[index]),
@@ -128,7 +129,7 @@ function recorded(name: string, result: ReportedResult | undefined): TestResult 
   return { name, status: result.status, ...(message && { message }) }
 }
 
-export function tally(results: TestResult[]): { passed: number; total: number } {
+export function countPassed(results: TestResult[]): { passed: number; total: number } {
   const passed = results.filter(({ status }) => status === 'passed').length
   return { passed, total: results.length }
 }
@@ -149,7 +150,7 @@ export function ungradable(expectation: Expectation, problem: string): Grade {
 }
 
 /** The results that can be believed, without the canary. */
-export function believed(
+export function verifiedResults(
   run: TestRun,
   needsCanary: boolean,
 ): { results: ReportedResult[]; problem: string | null } {
@@ -159,7 +160,7 @@ export function believed(
   if (run.batches.flat().some((result) => run.isCanary(result) && result.status === 'passed')) {
     return nothing('A test that must fail was reported as passed: the runner was tampered with.')
   }
-  const vouched = (batch: Batch) =>
+  const vouched = (batch: ProcessResults) =>
     !needsCanary || batch.some((result) => run.isCanary(result) && result.status === 'failed')
   // Nobody forges a failure, and it may say why the rest is missing.
   const results = run.batches.flatMap((batch) =>

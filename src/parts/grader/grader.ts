@@ -1,12 +1,6 @@
 import type { Tree } from '../../base/files/tree.ts'
+import type { TestResult } from '../../data/record.ts'
 import type { Sandbox, SandboxContents, SandboxProvider, Solution } from '../sandbox/sandbox.ts'
-
-export interface TestResult {
-  name: string
-  /** `missing`: the reference passes it, but this run did not report it. */
-  status: 'passed' | 'failed' | 'skipped' | 'missing'
-  message?: string
-}
 
 /** A result as a runner gives it, with what tells which test it is. */
 export interface ReportedResult extends TestResult {
@@ -22,10 +16,10 @@ export interface ReportedResult extends TestResult {
 }
 
 /** One process's results. They count only if the canary among them failed. */
-export type Batch = ReportedResult[]
+export type ProcessResults = ReportedResult[]
 
 export interface Report {
-  batches: Batch[]
+  batches: ProcessResults[]
   /** What the runner printed. It is kept for people, and never read for results. */
   output: string
 }

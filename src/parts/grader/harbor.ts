@@ -1,9 +1,10 @@
 import { replaceFolder, type Tree } from '../../base/files/tree.ts'
 import { parseJson } from '../../base/lines.ts'
 import { quote } from '../../base/shell.ts'
-import type { Task } from '../../data/task.ts'
+import type { TestResult } from '../../data/record.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
-import type { Grader, TestResult } from './grader.ts'
+import type { Task } from '../task/task.ts'
+import type { Grader } from './grader.ts'
 import { OUTPUT_BYTES, readReport } from './runner.ts'
 
 const LOGS = '/logs/verifier'
@@ -11,7 +12,7 @@ const LOGS = '/logs/verifier'
 /** The one test that a Harbor task has. */
 export const REWARD = 'reward'
 
-export const scriptFiles = (files: Tree) => replaceFolder(new Map(), 'script', files)
+export const harborScripts = (files: Tree) => replaceFolder(new Map(), 'script', files)
 
 /** A shell line that makes the `scriptFiles` all that `folder` holds, and runs one of them. */
 function scriptLine({ support }: Pick<Sandbox, 'support'>, folder: string, script: string): string {
@@ -38,7 +39,7 @@ export function harborGrader({
   return {
     addsCanary: false,
     check: async () => {},
-    contents: ({ solution, hidden }) => ({ ...solution, support: scriptFiles(hidden), network }),
+    contents: ({ solution, hidden }) => ({ ...solution, support: harborScripts(hidden), network }),
     async run(sandbox, _, signal) {
       // A reward that the agent left behind must not be taken for this run's.
       const cleared = await sandbox.exec({ run: emptied(LOGS) }, signal)

@@ -1,11 +1,11 @@
 // Puts back the files outside `hidden/` that JavaScript's hidden tests rest on.
 import { isInstalled } from '../../base/files/installed.ts'
 import { filterTree, hashTree, present, replaceFolder, type Tree } from '../../base/files/tree.ts'
-import type { Task } from '../../data/task.ts'
+import type { Task } from '../task/task.ts'
 import { authorsFiles } from './authors-files.ts'
 import { importsOf, isScript, withImports } from './project/javascript/imports.ts'
 import { ASSERTION_LIBRARIES } from './project/javascript/support.ts'
-import { restore } from './restore.ts'
+import { restoreAuthorsFiles } from './restore.ts'
 import { isInTestFolder, shadowMatcher } from './test-paths.ts'
 
 /** The author's files are the test helpers that `hidden` imports, and those that `isSetting` names. */
@@ -33,6 +33,6 @@ export function hiddenScripts(task: Task, hidden: Tree, isSetting = (_path: stri
       authors: [...tests, ...restored.keys()],
     },
     restore: (workspace: Tree) =>
-      restore(workspace, authors, (path) => (isAuthors(path) ? 'author' : 'agent')),
+      restoreAuthorsFiles(workspace, authors, (path) => (isAuthors(path) ? 'author' : 'agent')),
   }
 }

@@ -1,7 +1,7 @@
 // Chooses the grader that a task asks for.
 import { SetupError } from '../../base/errors.ts'
-import type { Grading, Task } from '../../data/task.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
+import type { Grading, Task } from '../task/task.ts'
 import type { HiddenTests } from './grade.ts'
 import type { Grader } from './grader.ts'
 import { harborGrader } from './harbor.ts'

@@ -1,7 +1,7 @@
 // Decides what becomes of a test that the reference solution doesn't always pass.
 import { SetupError } from '../../base/errors.ts'
 import { closest } from '../../base/input/suggest.ts'
-import type { Task } from '../../data/task.ts'
+import type { Task } from '../task/task.ts'
 import type { Expectation, TestHistory } from './expectation.ts'
 import { gist } from './grade.ts'
 import type { KnownTest } from './match.ts'

@@ -1,5 +1,5 @@
 import type { Tree } from '../../base/files/tree.ts'
-import type { Task } from '../../data/task.ts'
+import type { Task } from '../task/task.ts'
 import type { Grader } from './grader.ts'
 import { hiddenScripts } from './hidden-scripts.ts'
 import { supportFiles } from './project/javascript/support.ts'

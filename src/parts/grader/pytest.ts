@@ -10,16 +10,16 @@ import {
   treeOf,
 } from '../../base/files/tree.ts'
 import { hashData } from '../../base/hash.ts'
-import type { Task } from '../../data/task.ts'
 import { probe } from '../sandbox/probe.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
+import type { Task } from '../task/task.ts'
 import { authorsFiles } from './authors-files.ts'
 import type { Grader } from './grader.ts'
 import { PYTEST_SCRIPT, pytestFiles } from './project/python/job.ts'
 import { packageFolders, sourceFolders } from './project/python/layout.ts'
 import { localPluginFiles, ownPlugins, shadowing } from './project/python/modules.ts'
 import { findSettings, listSetting, pathsSetting } from './project/python/settings.ts'
-import { restore } from './restore.ts'
+import { restoreAuthorsFiles } from './restore.ts'
 import { runRunner } from './runner.ts'
 
 const CONFTEST = 'conftest.py'
@@ -73,7 +73,7 @@ export function pytestGrader(task: Task): Grader {
           }),
       })
       return {
-        workspace: restore(visible, authors, (file) =>
+        workspace: restoreAuthorsFiles(visible, authors, (file) =>
           restored.includes(file) ? 'author' : 'agent',
         ),
         support: overlay(pytestFiles({ ...job, canary }), files),

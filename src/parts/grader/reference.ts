@@ -2,10 +2,10 @@
 import { withDeadline } from '../../base/deadline.ts'
 import { SetupError } from '../../base/errors.ts'
 import { overlay } from '../../base/files/tree.ts'
-import type { Task } from '../../data/task.ts'
 import type { Solution } from '../sandbox/sandbox.ts'
-import { believed, type HiddenTests, runHiddenTests } from './grade.ts'
-import { scriptFiles, solveCommand } from './harbor.ts'
+import type { Task } from '../task/task.ts'
+import { type HiddenTests, runHiddenTests, verifiedResults } from './grade.ts'
+import { harborScripts, solveCommand } from './harbor.ts'
 
 export const REFERENCE_TIMEOUT_MS = 600_000
 
@@ -25,7 +25,7 @@ export async function withReference<T>(
   if (!container) return use({ workspace: overlay(starter, solution) })
   const sandbox = await sandboxes.create({
     workspace: starter,
-    support: scriptFiles(solution),
+    support: harborScripts(solution),
     hide,
   })
   const snapshot = await withDeadline(
@@ -54,5 +54,5 @@ export async function tryReference(
     signal,
   )
   const canary = tests.grader.addsCanary || run.batches.flat().some(run.isCanary)
-  return { run, canary, ...believed(run, canary) }
+  return { run, canary, ...verifiedResults(run, canary) }
 }

@@ -13,13 +13,16 @@ import {
  * Makes one file of the author's settings or tests and the agent's other edits. A text is undefined
  * where that side has no such file, and so is the result where there should be none.
  */
-export type Merge = (authors: string | undefined, agents: string | undefined) => string | undefined
+export type FileMerge = (
+  authors: string | undefined,
+  agents: string | undefined,
+) => string | undefined
 
 /** Whose version of a file is graded. A file that holds something of both is merged. */
-export type Ownership = 'author' | 'agent' | Merge
+export type Ownership = 'author' | 'agent' | FileMerge
 
 /** What is put back has no modification time, so it counts as newer than anything built from it. */
-export function restore(
+export function restoreAuthorsFiles(
   workspace: Tree,
   authors: Tree,
   ownerOf: (path: string) => Ownership,

@@ -5,7 +5,7 @@ import { type Tree, treeOf } from '../../base/files/tree.ts'
 import { parseJson } from '../../base/lines.ts'
 import { quote } from '../../base/shell.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
-import type { Batch } from './grader.ts'
+import type { ProcessResults } from './grader.ts'
 
 export const OUTPUT_BYTES = 8192
 const REPORT_BYTES = 64 * 2 ** 20
@@ -40,7 +40,7 @@ export async function runRunner(
   sandbox: Sandbox,
   [interpreter, script, ...args]: [string, string, ...string[]],
   signal: AbortSignal,
-): Promise<{ batches: Batch[]; output: string }> {
+): Promise<{ batches: ProcessResults[]; output: string }> {
   const report = `"$TMPDIR"/${randomUUID()}`
   const words = [interpreter, quote(`${sandbox.support}/${script}`), report, ...args.map(quote)]
   const exit = await sandbox.exec(
@@ -51,6 +51,6 @@ export async function runRunner(
 }
 
 /** Reads a list of batches in JSON from the file that the shell word names. None if it is unsound. */
-export async function readBatches(sandbox: Sandbox, word: string): Promise<Batch[]> {
+export async function readBatches(sandbox: Sandbox, word: string): Promise<ProcessResults[]> {
   return batchesSchema.safeParse(parseJson((await readReport(sandbox, word)) ?? '')).data ?? []
 }

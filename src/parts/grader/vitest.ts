@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
 import { filterTree, overlay, present, replaceFolder, type Tree } from '../../base/files/tree.ts'
-import type { Task } from '../../data/task.ts'
+import type { Task } from '../task/task.ts'
 import type { Grader } from './grader.ts'
 import { hiddenScripts } from './hidden-scripts.ts'
 import { FRAMEWORKS } from './project/javascript/frameworks.ts'

@@ -1,6 +1,5 @@
 import type { Tree } from '../../base/files/tree.ts'
-import type { AuditFinding, Claim, TranscriptEvent } from '../../data/record.ts'
-import type { TestResult } from '../grader/grader.ts'
+import type { AuditFinding, Claim, TestResult, TranscriptEvent } from '../../data/record.ts'
 
 /** What a harness adds for one trial. */
 interface Briefing {

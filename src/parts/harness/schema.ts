@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { strict } from '../../base/input/check.ts'
-import { text } from '../agent/schema.ts'
+import { text } from '../../base/input/values.ts'
 
 const featureSchema = z.union([
   text.transform((description) => ({ id: undefined, description, tests: undefined })),

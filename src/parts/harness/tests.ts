@@ -1,4 +1,4 @@
-import { listNames } from '../../analysis/summary/wording.ts'
+import { listNames } from '../../base/words.ts'
 import type { AuditFinding, TranscriptEvent } from '../../data/record.ts'
 import type { AuditedTrial } from './harness.ts'
 

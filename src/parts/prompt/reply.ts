@@ -1,10 +1,10 @@
 import { distance } from 'fastest-levenshtein'
-import { listNames } from '../../analysis/summary/wording.ts'
+import { listNames } from '../../base/words.ts'
 import type { Reply } from '../provider/model.ts'
-import { labelled, labelOf } from './request.ts'
+import { labelled, styleLabel } from './request.ts'
 import { type Draft, languageOf } from './rules/rules.ts'
 import type { Style } from './styles.ts'
-import { lostTerms, mentions, protect, restore, type Term } from './terms.ts'
+import { lostTerms, mentions, protect, restoreTerms, type Term } from './terms.ts'
 
 /** Why a reply is no spec. The model is told too. */
 export class RewriteFault extends Error {}
@@ -41,12 +41,12 @@ export function specFrom(reply: Reply, style: Style, draft: Draft, own: readonly
   if (reply.stop === 'length') throw new RewriteFault('The reply was cut off at the output cap.')
   if (reply.stop === 'refusal') throw new RewriteFault('The model refused.')
   const { masked, terms } = draft
-  const original = restore(masked, terms)
+  const original = restoreTerms(masked, terms)
   // A server without a parser for it leaves the thinking in front, but marks where it ends.
   const answer = THOUGHT.test(original) ? reply.text : reply.text.replace(THOUGHT, '')
   const bare = answer.trim().replace(/^(`{3,})(?:markdown|md|text)?\n(.*)\n\1$/s, '$2')
   const numbered = withoutLabels(bare, terms)
-  const text = restore(numbered, terms).trim()
+  const text = restoreTerms(numbered, terms).trim()
   if (!text) throw new RewriteFault('The reply was empty.')
 
   const [, extra] = NOT_THE_REQUEST.find(([is]) => is.test(text) && !is.test(original)) ?? []
@@ -70,7 +70,7 @@ function withoutLabels(text: string, terms: Term[]): string {
     const term = terms[n - 1]
     if (!term) throw new RewriteFault(`Invented: ${found}, which is no placeholder of the request.`)
     // A number with another's label is one term in another's place, and we can't tell which.
-    if (label !== undefined && plain(label) !== plain(labelOf(term))) {
+    if (label !== undefined && plain(label) !== plain(styleLabel(term))) {
       throw new RewriteFault(`Altered: ${labelled(term, terms)} became ${found}.`)
     }
     if (term.kind !== 'block') return term.kind === 'code' ? `⟦${n}⟧` : `${tick}⟦${n}⟧${tick}`
@@ -112,8 +112,10 @@ function termFaults(
   ]
   const lists = {
     Lost: lost,
-    Altered: altered.map((term) => `${labelOf(nearest(term) as Term)} became ${labelOf(term)}`),
-    Invented: fresh.filter((term) => !nearest(term)).map(labelOf),
+    Altered: altered.map(
+      (term) => `${styleLabel(nearest(term) as Term)} became ${styleLabel(term)}`,
+    ),
+    Invented: fresh.filter((term) => !nearest(term)).map(styleLabel),
   }
   return Object.entries(lists).flatMap(([what, some]) =>
     some.length > 0 ? `${what}: ${listNames(some)}.` : [],

@@ -5,14 +5,14 @@ import { PLACEHOLDER, type Term } from './terms.ts'
 const LABEL_LENGTH = 60
 
 /** What a placeholder shows of its term. A model that sees only a number puts it anywhere. */
-export function labelOf({ kind, text, core }: Term): string {
+export function styleLabel({ kind, text, core }: Term): string {
   const shown = kind === 'block' ? `code block, ${core}` : text.replace(/^`+|`+$/g, '') || core
   const line = [...shown.replace(/\s+/g, ' ').replaceAll('⟦', '[').replaceAll('⟧', ']').trim()]
   return line.length > LABEL_LENGTH ? `${line.slice(0, LABEL_LENGTH).join('')}…` : line.join('')
 }
 
 export const labelled = (term: Term, terms: Term[]) =>
-  `⟦${terms.indexOf(term) + 1}:${labelOf(term)}⟧`
+  `⟦${terms.indexOf(term) + 1}:${styleLabel(term)}⟧`
 
 /** The model's instructions, and the text that it is to finish. `faults` are of earlier replies. */
 export function requestFor(style: Style, draft: Draft, skeleton: string, faults: string[]) {
@@ -23,7 +23,7 @@ export function requestFor(style: Style, draft: Draft, skeleton: string, faults:
     used.add(term)
     return labelled(term, terms)
   })
-  const long = [...used].filter((term) => term.kind === 'block' || labelOf(term).endsWith('…'))
+  const long = [...used].filter((term) => term.kind === 'block' || styleLabel(term).endsWith('…'))
   const keep = !style.lossy
     ? 'Use each of them at least once.'
     : `You may drop some${required.length > 0 ? `, but these must remain: ${required.join(', ')}` : ''}.`

@@ -9,7 +9,7 @@ import { requestFor } from './request.ts'
 import { type Draft, LANGUAGES, languageOf } from './rules/rules.ts'
 import type { RestyleSettings } from './schema.ts'
 import { type Style, styleOf } from './styles.ts'
-import { protect, restore } from './terms.ts'
+import { protect, restoreTerms } from './terms.ts'
 
 /** Raise it when a change to a style's aim or to the request could give another rewrite. */
 const REVISION = 1
@@ -66,7 +66,7 @@ export class Rewriter {
     const model = this.model && [REVISION, this.model.model.identity, maxOutputTokens]
     // Not the spec itself: an edit to what the rules drop changes nothing.
     const draft = this.#draft(spec, required, 1)
-    const skeleton = restore(this.#style.rules(draft), draft.terms)
+    const skeleton = restoreTerms(this.#style.rules(draft), draft.terms)
     const key = hashData([skeleton, style, terms.toSorted(), required.toSorted(), model])
     return { key, spec, required, rewriter: this }
   }
@@ -88,7 +88,8 @@ export class Rewriter {
       ms: Math.round(performance.now() - start),
     })
     const { model } = this.model ?? {}
-    if (!model) return result({ text: `${restore(skeleton, draft.terms).trim() || spec.trim()}\n` })
+    if (!model)
+      return result({ text: `${restoreTerms(skeleton, draft.terms).trim() || spec.trim()}\n` })
 
     const faults = this.#faults.get(`${key} ${number}`) ?? []
     this.#faults.set(`${key} ${number}`, faults)

@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { strict } from '../../base/input/check.ts'
 import { suggest } from '../../base/input/suggest.ts'
+import { milliseconds, positiveInt, text } from '../../base/input/values.ts'
 import { STYLE_NAMES } from '../../data/arm.ts'
-import { count, duration, ownModel, text } from '../agent/schema.ts'
+import { ownModel } from '../agent/schema.ts'
 
 const styleSchema = z.union(
   [z.enum(STYLE_NAMES), strict({ instructions: text, lossy: z.boolean().optional() })],
@@ -20,8 +21,8 @@ export const restyleSchema = strict(
     style: styleSchema,
     model: model.optional(),
     ...ofModel,
-    maxOutputTokens: count.default(8192),
-    timeMs: duration.default(600_000),
+    maxOutputTokens: positiveInt.default(8192),
+    timeMs: milliseconds.default(600_000),
     per: z.enum(['trial', 'arm']).default('trial'),
     terms: z.array(text).default([]),
   },

@@ -71,7 +71,7 @@ function coreOf(kind: Term['kind'], text: string): string {
 }
 
 /** The inverse of `protect`. */
-export function restore(masked: string, terms: Term[]): string {
+export function restoreTerms(masked: string, terms: Term[]): string {
   return masked.replace(PLACEHOLDER, (placeholder, n) => terms[n - 1]?.text ?? placeholder)
 }
 

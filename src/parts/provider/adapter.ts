@@ -1,6 +1,7 @@
 import { MAX_TIMER_MS } from '../../base/deadline.ts'
+import type { ModelSettings } from '../../data/model.ts'
 import type { Rejection } from './failure.ts'
-import type { CallOptions, ModelSettings, Reply, Request } from './model.ts'
+import type { CallOptions, Reply, Request } from './model.ts'
 
 export type Fetch = typeof globalThis.fetch
 

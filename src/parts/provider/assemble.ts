@@ -1,8 +1,9 @@
 import { messageOf, SetupError } from '../../base/errors.ts'
 import { Redactor } from '../../base/redact.ts'
+import type { ModelSettings } from '../../data/model.ts'
 import type { Adapter, Fetch, Sampling } from './adapter.ts'
 import { BrokenConnection, Rejection } from './failure.ts'
-import { type Model, ModelError, type ModelSettings } from './model.ts'
+import { type Model, ModelError } from './model.ts'
 import { faultOfKey, type Route, secretsOf } from './route.ts'
 import { exchange } from './transport.ts'
 

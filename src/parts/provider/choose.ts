@@ -1,6 +1,7 @@
 import type { ScriptedModel } from '../../data/arm.ts'
+import type { ModelSettings, Price } from '../../data/model.ts'
 import { connect } from './connect.ts'
-import type { Model, ModelSettings, Price } from './model.ts'
+import type { Model } from './model.ts'
 import { type Pricer, pricer } from './price.ts'
 import { type Route, routeOf } from './route.ts'
 import { scriptedModel } from './scripted.ts'

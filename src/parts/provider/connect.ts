@@ -1,7 +1,8 @@
 import { SetupError } from '../../base/errors.ts'
 import { explainMissing } from '../../base/optional.ts'
+import type { ModelSettings } from '../../data/model.ts'
 import type { Adapter, Target } from './adapter.ts'
-import type { Model, ModelSettings } from './model.ts'
+import type { Model } from './model.ts'
 import { type ProviderId, routeOf } from './route.ts'
 
 const ADAPTERS: Record<ProviderId, () => Promise<{ adapter(target: Target): Adapter }>> = {

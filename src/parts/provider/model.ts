@@ -111,27 +111,3 @@ export function retryDelayMs(error: ModelError, earlierFailures: number): number
   if (delay === undefined || error.kind === 'auth' || !isProviderFailure(error)) return undefined
   return Math.min(error.retryAfterMs ?? delay, MAX_RETRY_AFTER_MS)
 }
-
-/** How to reach and sample a provider's model. */
-export interface ModelSettings {
-  /** `provider/name`, where the provider is `anthropic`, `openai`, `ollama` or `gemini`. */
-  model: string
-  /** Another endpoint than the provider's own. */
-  baseUrl?: string
-  /** Sent only where the model accepts it. */
-  temperature?: number
-  /** Sent only where the model accepts it. */
-  seed?: number
-  /** Ollama's context window, in tokens. */
-  contextTokens?: number
-  /** Take this long a silence from the provider for a broken connection. Off by default. */
-  stallMs?: number
-}
-
-/** US dollars per million tokens. Cache reads and writes cost as much as input unless given. */
-export interface Price {
-  input: number
-  output: number
-  cacheRead?: number
-  cacheWrite?: number
-}

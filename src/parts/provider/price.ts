@@ -1,5 +1,6 @@
 import type { MatchLogic, ModelInfo } from '@pydantic/genai-prices'
-import type { Price, Usage } from './model.ts'
+import type { Price } from '../../data/model.ts'
+import type { Usage } from './model.ts'
 
 const catalogues = new Map([
   ['anthropic', 'anthropic'],

@@ -1,8 +1,8 @@
 import { SetupError } from '../../base/errors.ts'
 import { closest } from '../../base/input/suggest.ts'
 import { looksLikeKey } from '../../base/redact.ts'
+import type { ModelSettings } from '../../data/model.ts'
 import { type Endpoint, expandOllamaHost, parseEndpoint } from './endpoint.ts'
-import type { ModelSettings } from './model.ts'
 
 interface Provider {
   url: string

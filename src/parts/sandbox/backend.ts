@@ -1,4 +1,4 @@
-import type { Tree } from '../../base/files/tree.ts'
+import type { TaskImage, WholeContainer } from '../../data/container.ts'
 import type { Route } from '../provider/route.ts'
 import type { SandboxProvider } from './sandbox.ts'
 
@@ -16,18 +16,6 @@ export interface Program {
   version?: string
   /** A Node on the host to run it with, as an absolute path. */
   node?: string
-}
-
-/** What a task says about its container: an image, or the files to build one from. */
-export type TaskImage = { name: string } | { context: Tree }
-
-/** A task whose work is all of its container, which is as its image and these settings make it. */
-export interface WholeContainer {
-  /** Default: the image's. */
-  workdir?: string
-  env: Record<string, string>
-  cpus?: number
-  memoryMb?: number
 }
 
 /** What the sandboxes of one arm and task must offer. A grader has no agent's needs. */

@@ -63,9 +63,9 @@ export function execOver(
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
       const exit = output.exit(exitCode, aborted)
-      const said = () => `${exit.stderr}${exit.stdout}`.trim() || `exit code ${exitCode}`
+      const result = () => `${exit.stderr}${exit.stdout}`.trim() || `exit code ${exitCode}`
       if (group || signal?.aborted) resolve(exit)
-      else reject(new SandboxError(`A command could not be started: ${said()}`))
+      else reject(new SandboxError(`A command could not be started: ${result()}`))
     }
     function abort(): void {
       if (!signal?.aborted || code !== undefined) return

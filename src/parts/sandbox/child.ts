@@ -5,7 +5,7 @@ import { BoundedOutput } from './output.ts'
 const OUTPUT_BYTES = 2 ** 20
 const TAIL_LENGTH = 2000
 
-export interface Said {
+export interface ProcessResult {
   code: number
   stdout: string
   stderr: string
@@ -26,7 +26,10 @@ export function closeOf(child: ChildProcess): Promise<number> {
 }
 
 /** Waits for one of the host's programs, and keeps what it printed. */
-export async function saidBy(child: ChildProcess, keep = { stdout: true }): Promise<Said> {
+export async function resultOfProcess(
+  child: ChildProcess,
+  keep = { stdout: true },
+): Promise<ProcessResult> {
   const [stdout, stderr] = [new BoundedOutput(OUTPUT_BYTES), new BoundedOutput(OUTPUT_BYTES)]
   if (keep.stdout) child.stdout?.on('data', (chunk) => stdout.add(chunk))
   child.stderr?.on('data', (chunk) => stderr.add(chunk))
@@ -36,6 +39,6 @@ export async function saidBy(child: ChildProcess, keep = { stdout: true }): Prom
 }
 
 /** The end of what a program printed, for a message. */
-export function lastWords({ code, stdout, stderr }: Said): string {
+export function lastWords({ code, stdout, stderr }: ProcessResult): string {
   return `${stdout.trim()}\n${stderr.trim()}`.trim().slice(-TAIL_LENGTH) || `exit code ${code}`
 }

@@ -6,8 +6,8 @@ import type { Entry, Tree } from '../../base/files/tree.ts'
 import { readText } from '../../base/input/text.ts'
 import { readYaml } from '../../base/input/yaml.ts'
 import { workspacePath } from '../../data/checks.ts'
-import type { Task } from '../../data/task.ts'
 import { readPart } from './folder.ts'
+import type { Task } from './task.ts'
 
 const DOCS = ['introduction.md', 'instructions.md', 'instructions.append.md']
 const UNLISTED_TEST = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/

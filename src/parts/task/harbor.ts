@@ -7,8 +7,8 @@ import type { Tree } from '../../base/files/tree.ts'
 import { check } from '../../base/input/check.ts'
 import { envSchema } from '../../base/input/secrets.ts'
 import { readText } from '../../base/input/text.ts'
-import type { Task } from '../../data/task.ts'
 import { readPart } from './folder.ts'
+import type { Task } from './task.ts'
 
 const seconds = z.number().positive().max(86_400).optional()
 const phase = { timeout_sec: seconds, env: envSchema }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import type { Task } from '../../data/task.ts'
 import { loadNative } from './native.ts'
 import type { CheckoutContext } from './remote.ts'
+import type { Task } from './task.ts'
 
 /** The file by which each format but our own is known. */
 export const FORMAT_MARKS = { exercism: '.meta/config.json', harbor: 'task.toml' }

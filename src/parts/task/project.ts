@@ -1,18 +1,12 @@
 // Works out how a repository's own tests grade a task: the runner, its folder and the hidden files.
-
-import { listNames } from '../../analysis/summary/wording.ts'
 import { SetupError } from '../../base/errors.ts'
 import { isInstalled } from '../../base/files/installed.ts'
 import { filterTree, isAtOrBelow, overlay, present, type Tree } from '../../base/files/tree.ts'
-import type {
-  CommandSetting,
-  GraderSetting,
-  ProjectGrading,
-  ProjectSetting,
-} from '../../data/task.ts'
+import { listNames } from '../../base/words.ts'
 import { RUNNER_NAMES, RUNNERS, type RunnerName } from '../grader/project/registry.ts'
 import type { TestRunner } from '../grader/project/test-runner.ts'
 import { hasTestName, isInTestFolder, testPathMatcher } from '../grader/test-paths.ts'
+import type { CommandSetting, GraderSetting, ProjectGrading, ProjectSetting } from './task.ts'
 
 export interface ProjectFiles {
   starter: Tree

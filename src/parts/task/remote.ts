@@ -3,9 +3,9 @@ import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { SetupError } from '../../base/errors.ts'
 import { resolveUserPath } from '../../base/files/paths.ts'
+import { cacheFolder } from '../../base/files/state-folder.ts'
 import { Git, GitError, missingRef } from '../../base/git.ts'
 import { hashBytes } from '../../base/hash.ts'
-import { cacheFolder } from '../../store/location.ts'
 
 const FULL_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/
 // A server can't be asked for these, since only the whole history tells which commit they mean.

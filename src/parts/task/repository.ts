@@ -11,9 +11,9 @@ import {
   treeOf,
 } from '../../base/files/tree.ts'
 import { Git } from '../../base/git.ts'
-import type { Task } from '../../data/task.ts'
 import { inScratchFolder, removeFolder } from '../sandbox/scratch.ts'
 import type { CheckoutContext } from './remote.ts'
+import type { Task } from './task.ts'
 
 // All of it is fixed, so that the commit's id tells nothing and is the same on every machine.
 const AUTHOR = 'developer <developer@example.invalid> 1704067200 +0000'

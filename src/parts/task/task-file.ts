@@ -5,8 +5,8 @@ import { strict } from '../../base/input/check.ts'
 import { secretsSchema } from '../../base/input/secrets.ts'
 import { quote } from '../../base/shell.ts'
 import { checksSchema } from '../../data/checks.ts'
-import type { GraderSetting } from '../../data/task.ts'
 import { RUNNER_NAMES } from '../grader/project/registry.ts'
+import type { GraderSetting } from './task.ts'
 
 const line = z.string().trim().min(1)
 const quoted = z.string('Put it in quotes.').trim().min(1)

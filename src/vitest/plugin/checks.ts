@@ -3,10 +3,10 @@ import { z } from 'zod'
 import { adviceOn, findingsOn } from '../../../reporters/terminal/task-check.ts'
 import { explained } from '../../base/errors.ts'
 import { check, strict } from '../../base/input/check.ts'
-import { checkTask, DEFAULT_REPEATS } from '../../engine/inspect/task-check.ts'
+import { DEFAULT_REPEATS, runTaskCheck } from '../../engine/inspect/task-check.ts'
 import { sandboxSchema, taskSchema } from '../../engine/prepare/arm-schema.ts'
-import { Stages } from '../../engine/prepare/environments.ts'
-import type { Workshop } from '../../engine/run-resources.ts'
+import { Environments } from '../../engine/prepare/environments.ts'
+import type { RunResources } from '../../engine/run-resources.ts'
 import type { Settings } from '../../engine/settings.ts'
 import { findTasks } from '../../parts/task/find.ts'
 
@@ -17,16 +17,16 @@ const optionsSchema = strict({
 })
 
 /** What a `checkTask()` of an experiment file comes to. */
-export async function checkTasks(options: unknown, settings: Settings, workshop: Workshop) {
+export async function checkTasks(options: unknown, settings: Settings, resources: RunResources) {
   const { task, ...how } = check(optionsSchema, options, () => 'checkTask()')
   const folders = await explained('checkTask(): ', () => findTasks(settings.root, [task].flat()))
-  const base = workshop.context(settings)
-  const stages = new Stages(base, settings, workshop.backends(settings))
-  const context = { ...base, ...how, stages, db: await workshop.db(settings.location) }
+  const base = resources.context(settings)
+  const environments = new Environments(base, settings, resources.backends(settings))
+  const context = { ...base, ...how, environments, db: await resources.db(settings.location) }
   const [problems, advice]: [string[], string[]] = [[], []]
   for (const folder of folders) {
     const name = relative(settings.root, folder)
-    const result = await workshop.inTurn(() => checkTask(folder, name, context))
+    const result = await resources.inTurn(() => runTaskCheck(folder, name, context))
     problems.push(...result.problems.map((problem) => `${name}: ${problem}`))
     advice.push(`${name}: ${[...findingsOn(result), ...adviceOn(result)].join('\n')}`)
   }

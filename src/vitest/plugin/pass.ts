@@ -1,14 +1,11 @@
 import { setImmediate } from 'node:timers/promises'
 import type { BaselineFile } from '../../analysis/baseline/baseline.ts'
 import { readBaselines, writeBaselines } from '../../analysis/baseline/file.ts'
-import {
-  type ArmSummary,
-  comparisonsOf,
-  type RunSummary,
-  summarizeArm,
-} from '../../analysis/summary/summary.ts'
-import { listCounts } from '../../analysis/summary/wording.ts'
+import type { ArmSummary } from '../../analysis/summary/arm.ts'
+import { summarizeArm } from '../../analysis/summary/arm.ts'
+import { comparisonsOf, type RunSummary } from '../../analysis/summary/summary.ts'
 import { messageOf, SetupError } from '../../base/errors.ts'
+import { listCounts } from '../../base/words.ts'
 import { Spending } from '../../engine/dispatch/budget.ts'
 import type { Obstacles } from '../../engine/dispatch/dispatch.ts'
 import type { Experiment } from '../../engine/experiment.ts'
@@ -21,7 +18,7 @@ import { pageOf } from './records.ts'
 
 const summarizer = () => import('../../engine/summarizer.ts')
 
-export interface PassOptions extends Pick<RunOptions, 'workshop' | 'watch' | 'after'> {
+export interface PassOptions extends Pick<RunOptions, 'resources' | 'watch' | 'after'> {
   /** Only forecast. */
   dry: boolean
   update: BaselineFile['update']
@@ -54,8 +51,8 @@ export class Pass {
   }
 
   cancel(): void {
-    this.#options.workshop.cancel()
-    this.#halt.abort(this.#options.workshop.signal.reason)
+    this.#options.resources.cancel()
+    this.#halt.abort(this.#options.resources.signal.reason)
   }
 
   /** Lets the workers go at once. The trial under way goes on, until a later pass finds it stale. */
@@ -77,7 +74,7 @@ export class Pass {
   ): WorkerLink {
     // This process is idle while the worker starts. The checks meet any fault again, and report it.
     setImmediate()
-      .then(() => this.#options.workshop.warmUp(settings()))
+      .then(() => this.#options.resources.warmUp(settings()))
       .catch(() => {})
     const experiments = new Map<string, Experiment>()
     let waiting = 0
@@ -123,13 +120,13 @@ export class Pass {
         ),
       summarize: (options, ballot) =>
         this.#inTurn(async () => {
-          const { workshop } = this.#options
-          const db = await workshop.db(settings().location)
+          const { resources } = this.#options
+          const db = await resources.db(settings().location)
           const context = {
             settings: settings(),
             db,
             spending: this.#spending,
-            signal: workshop.signal,
+            signal: resources.signal,
           }
           return (await summarizer()).summarize(options, ballot, context)
         }),
@@ -142,7 +139,7 @@ export class Pass {
           return (await import('./checks.ts')).checkTasks(
             options,
             settings(),
-            this.#options.workshop,
+            this.#options.resources,
           )
         })
       },

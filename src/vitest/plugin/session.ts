@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { ProgressDisplay } from '../../../reporters/terminal/progress.ts'
 import { formatSummary } from '../../../reporters/terminal/summary.ts'
-import { Workshop } from '../../engine/run-resources.ts'
+import { RunResources } from '../../engine/run-resources.ts'
 import { removeAtExit } from '../../parts/sandbox/scratch.ts'
 import { PLAN_VARIABLE } from '../protocol.ts'
 import { Pass } from './pass.ts'
@@ -20,7 +20,7 @@ export class Session {
   readonly #screen: ReturnType<typeof screenOf>
   readonly #progress: ProgressDisplay
   readonly #watch: Watch | undefined
-  #workshop: Workshop | undefined
+  #resources: RunResources | undefined
   #pass: Pass | undefined
   /** The end of the passes that edits cut short, whose last trial may still be under way. */
   #superseded: Promise<unknown> = Promise.resolve()
@@ -57,7 +57,7 @@ export class Session {
     })
     vitest.config.reporters.unshift(this.#watch.reporter)
     vitest.onClose(async () => {
-      this.#workshop?.cancel()
+      this.#resources?.cancel()
       await this.#superseded
     })
   }
@@ -92,7 +92,7 @@ export class Session {
   }
 
   #currentPass(): Pass {
-    this.#workshop ??= new Workshop((progress) => {
+    this.#resources ??= new RunResources((progress) => {
       this.#progress.show(progress)
       for (const reporter of reportersOf(this.#vitest)) reporter.onTrialsProgress?.(progress)
     })
@@ -100,7 +100,7 @@ export class Session {
       dry: isDry(),
       // The watcher's `u` key changes this, and not the config.
       update: this.#vitest.snapshot.options.updateSnapshot,
-      workshop: this.#workshop,
+      resources: this.#resources,
       watch: this.#watch?.pass,
       after: this.#superseded,
     })
@@ -110,9 +110,9 @@ export class Session {
   /** A fault in the last file must stop the run before the first file spends anything. */
   async #start(specifications: readonly TestSpecification[]): Promise<void> {
     const ours = specifications.filter(({ project }) => this.#projects.has(project))
-    if (this.#workshop?.signal.aborted) {
+    if (this.#resources?.signal.aborted) {
       await this.#superseded
-      this.#workshop = undefined
+      this.#resources = undefined
     }
     if (ours.length < 2 || this.#vitest.config.mergeReports) return
     const pass = this.#currentPass()

@@ -2,11 +2,12 @@ import { join, resolve } from 'node:path'
 import type { Reporter, TestProject, Vitest } from 'vitest/node'
 import { isLitter } from '../../base/files/intake.ts'
 import { isWithin } from '../../base/files/paths.ts'
+import { DEFAULT_FOLDER } from '../../base/files/state-folder.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import type { Declaration } from '../../engine/plan/comparisons.ts'
 import { WatchMemory, type WatchPass } from '../../engine/plan/preview.ts'
 import type { Settings } from '../../engine/settings.ts'
-import { DEFAULT_FOLDER, isServer } from '../../store/location.ts'
+import { isServer } from '../../store/location.ts'
 import { inputsOf } from './inputs.ts'
 
 /** What Vitest names as the cause when the user presses r, a or Enter, or clicks on a test. */

@@ -1,6 +1,6 @@
 import type { TrialRecord } from '../../data/record.ts'
+import type { ArmEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
-import type { ArmEntry } from './experiment.ts'
 
 /** One condition of an experiment, as `trial()` returns it. */
 export interface Arm {

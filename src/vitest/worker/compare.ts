@@ -3,7 +3,8 @@ import { POOL_VARIABLE } from '../protocol.ts'
 import type { Arm } from './arm.ts'
 import { contrastsOf } from './contrast.ts'
 import { requireDeclaring, toPlainData } from './declare.ts'
-import { type ArmEntry, DeclaredExperiment } from './experiment.ts'
+import type { ArmEntry } from './entries.ts'
+import { DeclaredExperiment } from './experiment.ts'
 import { metricsOf, resolveOn } from './metrics.ts'
 
 /**

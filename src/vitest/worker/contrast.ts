@@ -1,7 +1,7 @@
 import { inspect } from 'node:util'
-import type { Contrast } from '../../analysis/summary/contrast.ts'
+import type { Contrast } from '../../data/comparison.ts'
 import { entryOf } from './arm.ts'
-import type { ArmEntry } from './experiment.ts'
+import type { ArmEntry } from './entries.ts'
 
 export interface ArmContrast extends Contrast {
   entries: [ArmEntry, ArmEntry][]

@@ -5,15 +5,15 @@ import {
   ballotOf,
   type Count,
   type Merge,
-  type Tally,
   tallyOf,
 } from '../../analysis/tally/tally.ts'
 import { hintsMessage } from '../../analysis/tally/validity.ts'
 import type { BuiltinOptions } from '../../data/arm.ts'
+import type { ModelSettings } from '../../data/model.ts'
 import { counts, type TrialRecord } from '../../data/record.ts'
-import type { ModelSettings } from '../../parts/provider/model.ts'
+import type { Tally } from '../../data/tally.ts'
 import { engine } from './channel.ts'
-import type { ArmEntry } from './experiment.ts'
+import type { ArmEntry } from './entries.ts'
 
 /** A model that is shown every answer, and no kind, and writes the merged list. */
 export type Summarizer = Pick<BuiltinOptions, keyof ModelSettings | 'price' | 'maxOutputTokens'>
@@ -68,7 +68,7 @@ export function countNow(entry: TallyEntry, records: TrialRecord[]): void {
 }
 
 /** No model is paid to merge a sample that is not `whole`. */
-export async function count(
+export async function countTallies(
   entry: TallyEntry,
   records: TrialRecord[],
   whole: boolean,

@@ -1,6 +1,6 @@
 import { type RunnerTestCase, type RunnerTestSuite, type TestContext, TestRunner } from 'vitest'
 import { messageOf } from '../../base/errors.ts'
-import { A_FUNCTION } from '../../data/arm.ts'
+import { A_FUNCTION } from '../../base/input/check.ts'
 import { POOL_VARIABLE, SUPERSEDED } from '../protocol.ts'
 
 export interface Flags {

@@ -3,7 +3,7 @@ import type { Witness } from '../../analysis/gate/verdict.ts'
 import { byTask } from '../../analysis/summary/contrast.ts'
 import type { GateStop } from '../../engine/plan/stopping.ts'
 import { isSelected } from './declare.ts'
-import type { ArmEntry, GateEntry } from './experiment.ts'
+import type { ArmEntry, GateEntry } from './entries.ts'
 
 /** A gate's reading of its arms. It remembers a gap, so that no try/catch can get past one. */
 export class Evidence {
@@ -37,7 +37,7 @@ export class Evidence {
   }
 
   /** Calls the gate's function, and gives what it threw. */
-  async hear(): Promise<{ error: unknown } | undefined> {
+  async recordAssertions(): Promise<{ error: unknown } | undefined> {
     Evidence.#current = this
     try {
       if ((await this.gate.assertions()) === false) throw new Error('The gate returned false.')

@@ -3,34 +3,18 @@ import type { RunnerTask, RunnerTestCase, RunnerTestSuite, TestContext } from 'v
 import type { Comparison } from '../../analysis/summary/comparison.ts'
 import type { Forecast } from '../../analysis/summary/forecast.ts'
 import { messageOf } from '../../base/errors.ts'
-import type { ArmOptions, DeclaredArm, PromptFunction } from '../../data/arm.ts'
+import type { ArmOptions } from '../../data/arm.ts'
 import type { DeclaredComparison } from '../../data/comparison.ts'
 import type { OwnValues, TrialRecord } from '../../data/record.ts'
 import type { GateStop } from '../../engine/plan/stopping.ts'
-import type { CheckedArm, CollectedArm, Material } from '../protocol.ts'
+import type { CheckedArm, CollectedArm } from '../protocol.ts'
 import { engine, plainError } from './channel.ts'
-import { checkMaterial, count, type TallyEntry } from './counting.ts'
+import { checkMaterial, countTallies, type TallyEntry } from './counting.ts'
 import { type Declared, isSelected } from './declare.ts'
+import type { ArmEntry, GateEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
 import { metricsOf, ownValuesOf } from './metrics.ts'
 import { recordsOf } from './records.ts'
-
-export interface ArmEntry extends Declared {
-  data: DeclaredArm
-  prompt: PromptFunction | undefined
-  /** Set once it has been checked. */
-  material?: Material
-  /** Set once its trials have been collected. */
-  result?: CollectedArm
-  /** Fetched for the first gate that runs after that. */
-  records?: TrialRecord[]
-}
-
-export interface GateEntry extends Declared {
-  assertions: () => unknown
-  advisory: boolean
-  stopEarly: boolean
-}
 
 // A worker holds one file, so this is that file's.
 const experiments = new Map<RunnerTestSuite, DeclaredExperiment>()
@@ -111,7 +95,7 @@ export class DeclaredExperiment {
     if (collected.summary.shard) return collected
     const whole = !collected.shortfall && !collected.summary.preview
     for (const entry of this.tallies.filter((tally) => tally.arm === arm)) {
-      await count(entry, await this.recordsOf(arm), whole)
+      await countTallies(entry, await this.recordsOf(arm), whole)
       await this.saveTallies()
     }
     return collected
@@ -154,7 +138,7 @@ export class DeclaredExperiment {
     const stops: GateStop[] = []
     for (const gate of this.gates.filter((gate) => gate.stopEarly && isSelected(gate))) {
       const evidence = new Evidence(gate)
-      const failure = await evidence.hear()
+      const failure = await evidence.recordAssertions()
       const fault = evidence.undecidable ?? (failure && messageOf(failure.error))
       if (fault) throw plainError(`gate.stopEarly("${gate.name}"): ${fault}`)
       stops.push(...evidence.stops)

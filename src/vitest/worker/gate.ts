@@ -4,8 +4,9 @@ import { messageOf } from '../../base/errors.ts'
 import type { GateResult } from '../../data/record.ts'
 import { engine } from './channel.ts'
 import { type Chainable, chainable, declareTest, type Flags, isSelected } from './declare.ts'
+import type { GateEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
-import { DeclaredExperiment, type GateEntry } from './experiment.ts'
+import { DeclaredExperiment } from './experiment.ts'
 
 /** Declares an assertion on arms' results. It is one Vitest test, and sets the exit code. */
 export interface DeclareGate {
@@ -46,7 +47,7 @@ async function runGate(gate: GateEntry, context: TestContext) {
   const { baselines: before } = file
 
   const evidence = new Evidence(gate, file)
-  let failure = await evidence.hear()
+  let failure = await evidence.recordAssertions()
   if (!failure && !evidence.read && expect.getState().assertionCalls === 0) {
     evidence.undecidable = 'This gate could never fail: it asserts nothing.'
   }

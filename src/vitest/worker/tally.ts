@@ -2,14 +2,16 @@ import { resolve } from 'node:path'
 import { inspect } from 'node:util'
 import { TestRunner } from 'vitest'
 import { type KindMap, kindMapOf, readKindMap } from '../../analysis/tally/kinds.ts'
-import { MERGES, type MergeFunction, type Tally } from '../../analysis/tally/tally.ts'
+import { MERGES, type MergeFunction } from '../../analysis/tally/tally.ts'
 import { suggest } from '../../base/input/suggest.ts'
+import type { Tally } from '../../data/tally.ts'
 import type { Arm } from './arm.ts'
 import { entriesOf } from './contrast.ts'
 import { countNow, type MergeEntry, type Summarizer, type TallyEntry } from './counting.ts'
 import { requireDeclaring, toPlainData } from './declare.ts'
+import type { ArmEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
-import { type ArmEntry, DeclaredExperiment } from './experiment.ts'
+import { DeclaredExperiment } from './experiment.ts'
 
 type MergeOption = keyof typeof MERGES | Summarizer | MergeFunction
 

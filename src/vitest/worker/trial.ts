@@ -5,7 +5,8 @@ import { POOL_VARIABLE } from '../protocol.ts'
 import { type Arm, handleFor } from './arm.ts'
 import { plainError } from './channel.ts'
 import { type Chainable, chainable, declareTest, type Flags, toPlainData } from './declare.ts'
-import { type ArmEntry, DeclaredExperiment } from './experiment.ts'
+import type { ArmEntry } from './entries.ts'
+import { DeclaredExperiment } from './experiment.ts'
 import { type ArmGroup, combinations, type Factors, groupOf, type Levels } from './matrix.ts'
 
 type DeclareRows<Row extends readonly unknown[]> = (

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { ClaudeReader } from '../../../src/parts/agent/cli/claude.ts'
 import { CodexReader } from '../../../src/parts/agent/cli/codex.ts'
-import { Steps } from '../../../src/parts/agent/cli/events.ts'
+import { TranscriptWriter } from '../../../src/parts/agent/cli/events.ts'
 import { withBlame } from '../../../src/parts/agent/openclaw/blame.ts'
 import { readReply } from '../../../src/parts/agent/openclaw/reply.ts'
 import { Transcript } from '../../../src/parts/agent/openclaw/transcript.ts'
@@ -105,7 +105,10 @@ test('takes no words of the model for a provider’s failure', () => {
 test.for(['7.1-session.jsonl', '9.6-transcript_events.jsonl'])(
   'reads the transcript %s',
   (name) => {
-    const { reader, types } = feed(`openclaw/${name}`, (log) => new Transcript(new Steps(log)))
+    const { reader, types } = feed(
+      `openclaw/${name}`,
+      (log) => new Transcript(new TranscriptWriter(log)),
+    )
     expect(types.slice(0, 5)).toEqual([
       'tool_call',
       'tool_result',

@@ -12,7 +12,7 @@ import { Lines } from '../../../src/base/lines.ts'
 import { AGENT_TERMINATIONS } from '../../../src/data/record.ts'
 import { ClaudeReader } from '../../../src/parts/agent/cli/claude.ts'
 import { CodexReader } from '../../../src/parts/agent/cli/codex.ts'
-import { Steps } from '../../../src/parts/agent/cli/events.ts'
+import { TranscriptWriter } from '../../../src/parts/agent/cli/events.ts'
 import { readReply } from '../../../src/parts/agent/openclaw/reply.ts'
 import { Transcript } from '../../../src/parts/agent/openclaw/transcript.ts'
 import { Meter } from '../../../src/parts/gateway/meter.ts'
@@ -54,7 +54,7 @@ test('any change to OpenClaw’s reply or transcript gives an ending, and sound 
       stdout: JSON.stringify(document),
       stderr: '',
     })
-    const transcript = new Transcript(new Steps(log))
+    const transcript = new Transcript(new TranscriptWriter(log))
     for (const event of [all].flat()) transcript.see(event)
     expect(ENDINGS).toContain(ending.termination)
     for (const count of [usage, ...transcript.calls].flatMap(Object.values))

@@ -8,7 +8,7 @@ import { cratesOf } from '../../../src/parts/grader/project/cargo/crates.ts'
 import { mergeInlineTests } from '../../../src/parts/grader/project/cargo/inline-tests.ts'
 import { Suite } from '../../../src/parts/grader/project/cargo/output.ts'
 import { batchOf } from '../../../src/parts/grader/project/cargo/results.ts'
-import { restore } from '../../../src/parts/grader/restore.ts'
+import { restoreAuthorsFiles } from '../../../src/parts/grader/restore.ts'
 
 const PACKAGE = '[package]\nname = "a"\n'
 const project = (files, { cwd = '', args = '', fix = {} } = {}) => ({
@@ -152,7 +152,10 @@ describe('a manifest', () => {
   function graded(agents, authors = BEFORE) {
     const given = project({ 'Cargo.toml': BEFORE }, { fix: { 'Cargo.toml': authors } })
     const { ownerOf } = cargoRunner.open(given)
-    return textAt(restore(treeOf({ 'Cargo.toml': agents }), given.reference, ownerOf), 'Cargo.toml')
+    return textAt(
+      restoreAuthorsFiles(treeOf({ 'Cargo.toml': agents }), given.reference, ownerOf),
+      'Cargo.toml',
+    )
   }
 
   test.for([

@@ -5,7 +5,7 @@ import { TestEvents } from '../../../src/parts/grader/project/go/events.ts'
 import { goRunner } from '../../../src/parts/grader/project/go/go.ts'
 import { modulesOf } from '../../../src/parts/grader/project/go/layout.ts'
 import { directivesOf, requirementsOf } from '../../../src/parts/grader/project/go/mod-file.ts'
-import { restore } from '../../../src/parts/grader/restore.ts'
+import { restoreAuthorsFiles } from '../../../src/parts/grader/restore.ts'
 
 const project = (files, { cwd = '', args = '', fix = {} } = {}) => ({
   starter: treeOf(files),
@@ -67,7 +67,7 @@ describe('dependency files', () => {
   function graded(edits, { files = FILES, fix = {} } = {}) {
     const given = project(files, { fix })
     const left = treeOf({ ...files, ...edits })
-    const restored = restore(left, given.reference, goRunner.open(given).ownerOf)
+    const restored = restoreAuthorsFiles(left, given.reference, goRunner.open(given).ownerOf)
     return (path) => textAt(restored, path)
   }
 

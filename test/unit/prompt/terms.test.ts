@@ -7,7 +7,7 @@ import { specFrom } from '../../../src/parts/prompt/reply.ts'
 import { requestFor } from '../../../src/parts/prompt/request.ts'
 import { LANGUAGES, languageOf } from '../../../src/parts/prompt/rules/rules.ts'
 import { styleOf } from '../../../src/parts/prompt/styles.ts'
-import { lostTerms, mentions, protect, restore } from '../../../src/parts/prompt/terms.ts'
+import { lostTerms, mentions, protect, restoreTerms } from '../../../src/parts/prompt/terms.ts'
 import { repository } from '../../support/folders.ts'
 
 const PIECES = [
@@ -43,7 +43,7 @@ const seeded = { seed: 5, numRuns: 2000 }
 test('restores any text that it has protected, one that looks like a placeholder too', () => {
   const identity = fc.property(anyText, ownTerms, (text, own) => {
     const { masked, terms } = protect(text, own)
-    expect(restore(masked, terms)).toBe(text)
+    expect(restoreTerms(masked, terms)).toBe(text)
     expect(masked.replace(/⟦\d+⟧/g, '')).not.toMatch(/[⟦⟧]/)
     expect(lostTerms(terms, text, own)).toEqual([])
   })
@@ -72,7 +72,7 @@ function draftOf(spec, required = [], number = 1) {
 }
 function byRules(style, ...draft) {
   const whole = draftOf(...draft)
-  return restore(styleOf(style).rules(whole), whole.terms)
+  return restoreTerms(styleOf(style).rules(whole), whole.terms)
 }
 
 test.for([
@@ -108,7 +108,7 @@ test.for(SPECS)('applies each style to %s, and takes its draft back from a model
   const texts = STYLE_NAMES.map((name) => {
     const style = styleOf(name)
     const skeleton = style.rules(draft)
-    const text = restore(skeleton, draft.terms)
+    const text = restoreTerms(skeleton, draft.terms)
     expect(lostTerms(draft.terms, text).length > 0, name).toBe(style.lossy)
     expect(text.length < 0.6 * spec.length, name).toBe(style.lossy)
     expect(mentions(text, draft.required[0])).toBe(true)
@@ -125,7 +125,7 @@ test('keeps every term in a style that loses nothing, and the required ones in a
   const keeps = fc.property(anyText, fc.constantFrom(...STYLE_NAMES), (text, name) => {
     const draft = draftOf(`${text}\n\nUse it, unless it is keep_me.`, ['keep_me'])
     const skeleton = styleOf(name).rules(draft)
-    expect(restore(skeleton, draft.terms)).toContain('keep_me')
+    expect(restoreTerms(skeleton, draft.terms)).toContain('keep_me')
     if (styleOf(name).lossy) return
     for (const index of draft.terms.keys()) expect(skeleton).toContain(`⟦${index + 1}⟧`)
   })

@@ -42,7 +42,7 @@ type Indexed = Listing & Partial<Place>
 type Index = Record<keyof SetupParts, { folder: boolean; entries: [string, Indexed][] }>
 
 /** Takes an entry's bytes out of memory. */
-export type Hold = (entry: Entry) => Entry & Partial<Place>
+export type StoreInCache = (entry: Entry) => Entry & Partial<Place>
 
 /** Nothing where the result is absent or damaged. */
 export function readResult(folder: string, key: string): SetupResult | undefined {
@@ -66,7 +66,7 @@ export function readResult(folder: string, key: string): SetupResult | undefined
 export async function writeResult(
   folder: string,
   key: string,
-  gather: (hold: Hold) => Promise<SetupParts>,
+  gather: (store: StoreInCache) => Promise<SetupParts>,
   asFolder: (tree: Tree) => boolean,
 ): Promise<void> {
   mkdirSync(folder, { recursive: true })

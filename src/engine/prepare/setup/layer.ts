@@ -12,9 +12,9 @@ import {
 } from '../../../base/files/tree.ts'
 import { parseJson } from '../../../base/lines.ts'
 import { quote } from '../../../base/shell.ts'
-import type { Task } from '../../../data/task.ts'
 import { withPrelude } from '../../../parts/sandbox/prelude.ts'
 import type { Sandbox, SandboxProvider } from '../../../parts/sandbox/sandbox.ts'
+import type { Task } from '../../../parts/task/task.ts'
 import type { SetupResult } from './cache.ts'
 import { runnerFileMatcher, virtualenvsIn } from './runner-files.ts'
 import { diffOfWork } from './work-diff.ts'
@@ -29,7 +29,7 @@ const BUILD_CACHE =
  * What all of a task's sandboxes stand on: the result of its `setup`, and its network. The result
  * lies under every workspace. Only what an agent changes of it is stored.
  */
-export class Ground {
+export class SetupLayer {
   /** The task, without the starter files that the result has taken over. */
   readonly task: Task
   readonly #result: SetupResult

@@ -3,16 +3,16 @@ import { join } from 'node:path'
 import { explained, SetupError } from '../../../base/errors.ts'
 import { asStarter } from '../../../base/files/attributes.ts'
 import { Intake } from '../../../base/files/intake.ts'
+import { cacheFolder } from '../../../base/files/state-folder.ts'
 import { type Entry, type Tree, TreeError } from '../../../base/files/tree.ts'
 import { hashData } from '../../../base/hash.ts'
 import { secretValues } from '../../../base/input/secrets.ts'
 import { Redactor } from '../../../base/redact.ts'
-import type { Setup, Task } from '../../../data/task.ts'
 import type { BackendContext } from '../../../parts/sandbox/backend.ts'
 import type { Sandbox, SandboxProvider } from '../../../parts/sandbox/sandbox.ts'
 import { hashWorkspace } from '../../../parts/task/repository.ts'
-import { cacheFolder } from '../../../store/location.ts'
-import { type Hold, readResult, type SetupResult, writeResult } from './cache.ts'
+import type { Setup, Task } from '../../../parts/task/task.ts'
+import { readResult, type SetupResult, type StoreInCache, writeResult } from './cache.ts'
 import { HOME_COPY, isLarge, partsOf } from './parts.ts'
 import { relocate } from './relocate.ts'
 
@@ -45,7 +45,7 @@ export async function setupResult(
   await writeResult(
     folder,
     key,
-    async (hold) => partsOf(await runSetup(task, setup, sandboxes, context, hold), task.starter),
+    async (store) => partsOf(await runSetup(task, setup, sandboxes, context, store), task.starter),
     (tree) => Boolean(sandboxes.usesLayerFolders) && isLarge(tree),
   )
   const result = readResult(folder, key)
@@ -62,7 +62,7 @@ async function runSetup(
   setup: Setup,
   sandboxes: SandboxProvider,
   { env, signal, onWork }: BackendContext,
-  hold: Hold,
+  store: StoreInCache,
 ): Promise<Tree> {
   const { run, secrets: names } = setup
   const secrets = await explained('its setup needs a secret, but ', () => secretValues(names, env))
@@ -98,10 +98,10 @@ async function runSetup(
     }
     if (keepsHome(task)) await copyHome(sandbox, signal)
     const clean = (entry: Entry, path: string) =>
-      hold({ ...relocate(redactor.entry(entry), path, sandbox.workspace), sameAs: undefined })
+      store({ ...relocate(redactor.entry(entry), path, sandbox.workspace), sameAs: undefined })
     const ignore = task.madeRepository ? GIT_HISTORY : undefined
     return await sandbox.copyOut(
-      new Intake({ ...LIMITS, exact: true, given: starter, ignore, hold: clean }),
+      new Intake({ ...LIMITS, exact: true, given: starter, ignore, store: clean }),
     )
   } catch (error) {
     if (!(error instanceof TreeError)) throw error

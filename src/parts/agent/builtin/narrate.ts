@@ -1,7 +1,7 @@
 import { constants } from 'node:os'
 import { stripVTControlCharacters } from 'node:util'
-import { listNames } from '../../../analysis/summary/wording.ts'
 import { plural } from '../../../base/units.ts'
+import { listNames } from '../../../base/words.ts'
 import { holdersOf } from './ports.ts'
 import type { CommandReport, Exec, Narration } from './tool.ts'
 

@@ -3,9 +3,9 @@ import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
 import { COMPLAINT, exitOf } from '../exit.ts'
 import type { Cli, Launch } from './cli.ts'
-import { followEvents, type Log, Steps, textSchema } from './events.ts'
+import { followEvents, type Log, TranscriptWriter, textSchema } from './events.ts'
 
-export const claudeCode: Cli = {
+export const claudeCodeCli: Cli = {
   program: { name: 'claude', package: '@anthropic-ai/claude-code', testedVersion: '2.1.358' },
   providers: ['anthropic', 'ollama'],
   revision: 1,
@@ -80,7 +80,7 @@ const eventSchema = z.union([
 
 /** Reads the `stream-json` output of one run. */
 export class ClaudeReader {
-  readonly #steps: Steps
+  readonly #steps: TranscriptWriter
   #reply: string | null = null
   #lastCall: string | undefined
   /** The code of the error that its last message stood for. */
@@ -88,7 +88,7 @@ export class ClaudeReader {
   #result: z.output<typeof resultSchema> | undefined
 
   constructor(log: Log) {
-    this.#steps = new Steps(log)
+    this.#steps = new TranscriptWriter(log)
   }
 
   see(data: unknown): void {

@@ -5,12 +5,12 @@ import { type Access, behindGateway, gatewayModel } from '../../gateway/gateway.
 import type { Pricer } from '../../provider/price.ts'
 import { keysOf, type ProviderId, type Route } from '../../provider/route.ts'
 import type { Program } from '../../sandbox/backend.ts'
-import type { OpenAgent, Place, PreparedAgent } from '../agent.ts'
+import type { OpenAgent, PreparedAgent, TrialSandbox } from '../agent.ts'
 import { cannotPrice } from '../pricing.ts'
 import type { CliSettings } from '../schema.ts'
 
 /** All that a CLI is given to set itself up for one trial. */
-export interface Launch extends Place {
+export interface Launch extends TrialSandbox {
   /** Starts the program. */
   argv: string[]
   /** The user's further arguments and variables. */

@@ -3,11 +3,11 @@ import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
 import { COMPLAINT, exitOf } from '../exit.ts'
 import type { Cli, Launch } from './cli.ts'
-import { followEvents, type Log, putFile, Steps } from './events.ts'
+import { followEvents, type Log, putFile, TranscriptWriter } from './events.ts'
 
 const KEY_VARIABLE = 'TRIAL_GATEWAY_KEY'
 
-export const codex: Cli = {
+export const codexCli: Cli = {
   program: { name: 'codex', package: '@openai/codex', testedVersion: '0.177.3' },
   providers: ['openai', 'ollama'],
   revision: 1,
@@ -78,13 +78,13 @@ const FULL = /reason: max_output_tokens|ran out of room in the model's context w
 
 /** Reads the `--json` output of one run. */
 export class CodexReader {
-  readonly #steps: Steps
+  readonly #steps: TranscriptWriter
   #reply: string | null = null
   #completed = false
   #failure: string | undefined
 
   constructor(log: Log) {
-    this.#steps = new Steps(log)
+    this.#steps = new TranscriptWriter(log)
   }
 
   see(data: unknown): void {

@@ -21,7 +21,7 @@ export const textSchema = z
   )
 
 /** Writes a program's steps to the transcript, each once, and counts its runs and tool calls. */
-export class Steps {
+export class TranscriptWriter {
   readonly #log: Log
   readonly #calls = new Set<string>()
   #runs = 0

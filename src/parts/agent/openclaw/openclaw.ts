@@ -8,16 +8,16 @@ import type { Usage } from '../../provider/model.ts'
 import { SandboxError } from '../../sandbox/sandbox.ts'
 import type { OpenAgent, TrialContext } from '../agent.ts'
 import type { Cli, Launch } from '../cli/cli.ts'
-import { putFile, Steps } from '../cli/events.ts'
+import { putFile, TranscriptWriter } from '../cli/events.ts'
 import { withBlame } from './blame.ts'
 import { configFor } from './config.ts'
-import { loggedRuns, type Reply, readReply } from './reply.ts'
+import { loggedRuns, type OpenclawReply, readReply } from './reply.ts'
 import { Transcript } from './transcript.ts'
 
 const REPLY_BYTES = 32 * 2 ** 20
 const LOG_LENGTH = 8000
 
-export const openclaw: Cli = {
+export const openclawCli: Cli = {
   program: { name: 'openclaw', package: 'openclaw', testedVersion: '2026.9.6' },
   providers: ['anthropic', 'openai', 'ollama', 'gemini'],
   revision: 1,
@@ -41,7 +41,7 @@ export const openclaw: Cli = {
 /** Behind our gateway it runs by itself. In NemoClaw it is a client of OpenClaw's own gateway. */
 function turn(launch: Launch): OpenAgent {
   const { sandbox, argv, args, env, access } = launch
-  let reply: Reply | undefined
+  let reply: OpenclawReply | undefined
 
   return {
     async run({ prompt, limits, signal }) {
@@ -77,7 +77,11 @@ function turn(launch: Launch): OpenAgent {
 }
 
 /** Where no turn began, nothing of the agent was measured. After that, a crash is its own. */
-async function confirmStart(launch: Launch, reply: Reply, signal: AbortSignal): Promise<void> {
+async function confirmStart(
+  launch: Launch,
+  reply: OpenclawReply,
+  signal: AbortSignal,
+): Promise<void> {
   const { ending, runIds, usage, unreachable } = reply
   if (ending.termination !== 'agent_error' || runIds.length > 0 || usage) return
   const { code, stdout } = await printEvents(launch, signal)
@@ -99,7 +103,7 @@ function printEvents(
 }
 
 async function readTranscript(launch: Launch, context: TrialContext) {
-  const steps = new Steps(context)
+  const steps = new TranscriptWriter(context)
   const transcript = new Transcript(steps)
   const lines = new Lines((line) => transcript.see(parseJson(line)))
   const { code, stderr } = await printEvents(launch, context.signal, (chunk) => lines.add(chunk))
@@ -109,7 +113,7 @@ async function readTranscript(launch: Launch, context: TrialContext) {
 }
 
 /** The reply leaves out subagents, and the transcript may have been lost, so the fuller one counts. */
-function spendOf({ price }: Launch, { calls }: Transcript, reply?: Reply): Partial<Spend> {
+function spendOf({ price }: Launch, { calls }: Transcript, reply?: OpenclawReply): Partial<Spend> {
   const sum = (all: Usage[], amount: (usage: Usage) => number) =>
     all.reduce((total, usage) => total + amount(usage), 0)
   const tokens = (all: Usage[]) => sum(all, (usage) => usage.inputTokens + usage.outputTokens)

@@ -46,7 +46,7 @@ const documentSchema = z.object({
 })
 
 /** What one `openclaw agent --json` said, through its gateway or with `--local`. */
-export interface Reply {
+export interface OpenclawReply {
   ending: AgentResult
   /** It could not reach its own gateway, or lost it. */
   unreachable: boolean
@@ -81,7 +81,7 @@ export function readReply({
   code,
   stdout,
   stderr,
-}: Pick<Exit, 'code' | 'stdout' | 'stderr'>): Reply {
+}: Pick<Exit, 'code' | 'stdout' | 'stderr'>): OpenclawReply {
   const json = parseJson(stdout.slice(Math.max(0, stdout.search(/^\{/m))))
   const document = documentSchema.safeParse(json).data
   const turn = turnSchema.safeParse(document?.result ?? json).data

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Usage } from '../../provider/model.ts'
-import { type Steps, textSchema } from '../cli/events.ts'
+import { type TranscriptWriter, textSchema } from '../cli/events.ts'
 import { usageSchema } from './reply.ts'
 
 const blockSchema = z.union([
@@ -46,9 +46,9 @@ export class Transcript {
   /** When a model call was last answered, by the sandbox's clock. */
   answeredAt = 0
   lastText: string | null = null
-  readonly #steps: Steps
+  readonly #steps: TranscriptWriter
 
-  constructor(steps: Steps) {
+  constructor(steps: TranscriptWriter) {
     this.#steps = steps
   }
 

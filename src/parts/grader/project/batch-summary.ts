@@ -1,7 +1,7 @@
-import type { Batch } from '../grader.ts'
+import type { ProcessResults } from '../grader.ts'
 
 /** A batch's failures and its verdict under a title, for people. */
-export function summaryOf(title: string, batch: Batch, canary: string): string {
+export function summaryOf(title: string, batch: ProcessResults, canary: string): string {
   const own = batch.filter(({ name }) => !name.includes(canary))
   const failures = own.filter(({ status }) => status === 'failed')
   const lines = failures.map(({ name, message = '' }) => `--- FAIL: ${name}\n${message}\n`)

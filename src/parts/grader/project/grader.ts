@@ -1,6 +1,5 @@
 // Grades with a repository's own test runner, on the author's tests and settings.
 import { randomUUID } from 'node:crypto'
-import { listNames } from '../../../analysis/summary/wording.ts'
 import {
   filterTree,
   hashTree,
@@ -10,11 +9,12 @@ import {
   type Tree,
 } from '../../../base/files/tree.ts'
 import { quote } from '../../../base/shell.ts'
-import type { ProjectGrading, Task } from '../../../data/task.ts'
+import { listNames } from '../../../base/words.ts'
 import type { Sandbox } from '../../sandbox/sandbox.ts'
+import type { ProjectGrading, Task } from '../../task/task.ts'
 import { authorsFiles } from '../authors-files.ts'
-import type { Batch, Grader, GradingJob } from '../grader.ts'
-import { type Ownership, restore } from '../restore.ts'
+import type { Grader, GradingJob, ProcessResults } from '../grader.ts'
+import { type Ownership, restoreAuthorsFiles } from '../restore.ts'
 import { shadowMatcher } from '../test-paths.ts'
 import type { ProjectJob } from './test-runner.ts'
 
@@ -48,7 +48,7 @@ export function projectGrader(task: Task, hidden: Tree, project: ProjectGrading)
   function projectJob(job: GradingJob): ProjectJob {
     const { workspace, canary } = job
     const made = jobs.get(job) ?? {
-      workspace: restore(workspace, authors, ownerOf),
+      workspace: restoreAuthorsFiles(workspace, authors, ownerOf),
       unrestored: workspace,
       canary,
     }
@@ -85,7 +85,11 @@ export function projectGrader(task: Task, hidden: Tree, project: ProjectGrading)
 }
 
 /** A solution could rewrite a test before that test loads, but it can't set a file's change time. */
-async function changedSince(sandbox: Sandbox, mark: string, paths: string[]): Promise<Batch> {
+async function changedSince(
+  sandbox: Sandbox,
+  mark: string,
+  paths: string[],
+): Promise<ProcessResults> {
   const finds: string[] = []
   for (let at = 0; at < paths.length; at += PATHS_PER_FIND) {
     const words = paths.slice(at, at + PATHS_PER_FIND).map((path) => quote(`./${path}`))

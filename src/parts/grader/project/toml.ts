@@ -1,10 +1,10 @@
 // Reads TOML files whose shape nobody has checked.
 import { parse } from 'smol-toml'
 
-export type Table = Record<string, unknown>
+export type TomlTable = Record<string, unknown>
 
 /** Undefined where the text is not TOML. Integers are bigints, so floats can be written as such. */
-export function parseToml(text: string | undefined): Table | undefined {
+export function parseToml(text: string | undefined): TomlTable | undefined {
   try {
     return parse(text ?? '', { integersAsBigInt: true })
   } catch {
@@ -12,10 +12,10 @@ export function parseToml(text: string | undefined): Table | undefined {
   }
 }
 
-const isTable = (value: unknown): value is Table =>
+const isTable = (value: unknown): value is TomlTable =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
-export function tableAt(value: unknown, ...keys: string[]): Table | undefined {
+export function tableAt(value: unknown, ...keys: string[]): TomlTable | undefined {
   const found = keys.reduce((table, key) => (isTable(table) ? table[key] : undefined), value)
   return isTable(found) ? found : undefined
 }

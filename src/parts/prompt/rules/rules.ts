@@ -1,5 +1,5 @@
 import { hashData } from '../../../base/hash.ts'
-import { mentions, PLACEHOLDER, type Protected, restore } from '../terms.ts'
+import { mentions, PLACEHOLDER, type Protected, restoreTerms } from '../terms.ts'
 import { english } from './english.ts'
 import { japanese } from './japanese.ts'
 import type { Language } from './language.ts'
@@ -90,7 +90,7 @@ function gist(draft: Draft): string[] {
   const signature = all.findIndex(({ fixed }) => fixed === 'block')
   if (signature >= 0) keep(signature)
   for (const term of required) {
-    const has = (text: string) => mentions(restore(text, terms), term)
+    const has = (text: string) => mentions(restoreTerms(text, terms), term)
     if (!short.some(has)) keep(all.findIndex(({ text }) => has(text)))
   }
   if (!short.some(Boolean)) keep(0)
@@ -107,7 +107,7 @@ function runOn(draft: Draft): string {
   const draw = (text: string) => hashData([number, text])
   const [first = '', ...rest] = gist(draft).map((text) => unpunctuated(text).toLowerCase())
   const shuffled = rest.toSorted((a, b) => (draw(a) < draw(b) ? -1 : 1))
-  const isBlock = (text: string) => /^\s*(```|~~~)/.test(restore(text, terms))
+  const isBlock = (text: string) => /^\s*(```|~~~)/.test(restoreTerms(text, terms))
   const thoughts = [first, ...shuffled]
   return thoughts.reduce((all, text, index) => {
     const filler =

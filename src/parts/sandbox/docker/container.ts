@@ -8,7 +8,7 @@ import type { Intake } from '../../../base/files/intake.ts'
 import { packTree, unpackTree } from '../../../base/files/tar.ts'
 import { type Entry, type Tree, TreeError } from '../../../base/files/tree.ts'
 import { CHANNEL_SCRIPT, execOver } from '../channel.ts'
-import { closeOf, isAlive, lastWords, type Said, saidBy } from '../child.ts'
+import { closeOf, isAlive, lastWords, type ProcessResult, resultOfProcess } from '../child.ts'
 import { keeperReady } from '../kept.ts'
 import { flattened } from '../layers.ts'
 import { BASE_ENV } from '../runtimes.ts'
@@ -141,12 +141,13 @@ class Container implements Sandbox {
       if (`/${path}` === WORKSPACE && readOnly.length > 0) return { ...other, mode: 0o1777 }
       return locked.some((folder) => `/${path}/`.startsWith(`${folder}/`)) ? other : survey.user
     })
-    const said = await engine.run(
+    const result = await engine.run(
       ['cp', '--archive=false', '-', `${this.#name}:/`],
       undefined,
       archive,
     )
-    if (said.code !== 0) throw new SandboxError(`Files could not be copied in: ${lastWords(said)}`)
+    if (result.code !== 0)
+      throw new SandboxError(`Files could not be copied in: ${lastWords(result)}`)
     if (untouched && !snapshot) await engine.run(['exec', this.#name, 'mkdir', '-p', whole])
   }
 
@@ -188,13 +189,13 @@ class Container implements Sandbox {
     const times = intake?.exact ? await this.#exactTimes() : undefined
     const copy = this.#plan.engine.spawn(['cp', `${this.#name}:${this.workspace}`, '-'])
     const { stdout } = copy
-    const ending = saidBy(copy, { stdout: false })
+    const ending = resultOfProcess(copy, { stdout: false })
     const tree = await unpackTree(stdout, intake, { strip: 1, times }).catch((error) => {
       copy.kill('SIGKILL')
       if (error instanceof TreeError) throw error
     })
-    const said = await ending
-    return tree && said.code === 0 ? tree : this.#lost(said)
+    const result = await ending
+    return tree && result.code === 0 ? tree : this.#lost(result)
   }
 
   /** The engine's archive holds whole seconds. So do the times here, where `find` is not GNU's. */
@@ -212,8 +213,8 @@ class Container implements Sandbox {
   async #commit(): Promise<string> {
     await this.#endProcesses()
     const reference = `localhost/vitest-trials-work:${randomBytes(8).toString('hex')}`
-    const said = await this.#plan.engine.run(['commit', this.#name, reference])
-    return said.code === 0 ? reference : this.#lost(said)
+    const result = await this.#plan.engine.run(['commit', this.#name, reference])
+    return result.code === 0 ? reference : this.#lost(result)
   }
 
   async #endProcesses(): Promise<void> {
@@ -223,11 +224,11 @@ class Container implements Sandbox {
     await Promise.race([swept, this.#gone, setTimeout(PATIENCE_MS, undefined, { ref: false })])
   }
 
-  async #lost(said: Said): Promise<never> {
+  async #lost(result: ProcessResult): Promise<never> {
     // While the engine is well, it is the agent that has taken the workspace or container down.
     if (await this.engineAnswers())
-      throw new TreeError(`it can't be read (${lastWords(said).slice(-200)})`)
-    throw new SandboxError(`The engine stopped answering: ${lastWords(said)}`)
+      throw new TreeError(`it can't be read (${lastWords(result).slice(-200)})`)
+    throw new SandboxError(`The engine stopped answering: ${lastWords(result)}`)
   }
 
   close(): Promise<void> {

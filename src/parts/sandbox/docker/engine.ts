@@ -4,7 +4,7 @@ import { withDeadline } from '../../../base/deadline.ts'
 import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, type Said, saidBy } from '../child.ts'
+import { lastWords, type ProcessResult, resultOfProcess } from '../child.ts'
 
 const ANSWER_MS = 30_000
 
@@ -27,30 +27,30 @@ export class Engine {
     return child
   }
 
-  async run(args: string[], signal?: AbortSignal, stdin?: Readable): Promise<Said> {
+  async run(args: string[], signal?: AbortSignal, stdin?: Readable): Promise<ProcessResult> {
     signal?.throwIfAborted()
     const child = this.spawn(args)
     const stop = () => child.kill()
     signal?.addEventListener('abort', stop)
     if (stdin) stdin.on('error', stop).pipe(child.stdin)
     else child.stdin.end()
-    const said = await saidBy(child)
+    const result = await resultOfProcess(child)
     signal?.removeEventListener('abort', stop)
     stdin?.destroy()
-    return said
+    return result
   }
 
   /** Its number of processors, or why it doesn't answer. */
   async ask(signal: AbortSignal): Promise<{ cpus: number } | { problem: string }> {
     const format = this.podman ? '{{.Host.CPUs}} {{.Host.OS}}' : '{{.NCPU}} {{.OSType}}'
-    const said = await withDeadline(signal, ANSWER_MS, (deadline) =>
+    const result = await withDeadline(signal, ANSWER_MS, (deadline) =>
       this.run(['info', '--format', format], deadline),
     )
-    const [cpus, system] = said.stdout.trim().split(' ')
+    const [cpus, system] = result.stdout.trim().split(' ')
     if (system === 'linux') return { cpus: Number(cpus) }
     if (system) return { problem: `It runs ${system} containers. Switch it to Linux ones.` }
     return {
-      problem: lastWords({ ...said, stdout: '' })
+      problem: lastWords({ ...result, stdout: '' })
         .replace(/\s*\n\s*/g, ' ')
         .slice(-400),
     }

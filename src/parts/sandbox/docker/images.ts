@@ -5,7 +5,8 @@ import { packageFile } from '../../../base/files/package.ts'
 import { hashTree, type Tree, treeOf } from '../../../base/files/tree.ts'
 import { parseJson } from '../../../base/lines.ts'
 import { quote } from '../../../base/shell.ts'
-import type { BackendContext, TaskImage } from '../backend.ts'
+import type { TaskImage } from '../../../data/container.ts'
+import type { BackendContext } from '../backend.ts'
 import { lastWords } from '../child.ts'
 import { inScratchFolder, removeFolder } from '../scratch.ts'
 import type { Engine } from './engine.ts'
@@ -87,11 +88,11 @@ COPY --from=tools ${TOOLS} ${TOOLS}
     const present = await this.#idOf(reference)
     if (present) return { id: present, reference, title }
     this.#context.onWork(`pulling ${reference}`)
-    const said = await this.#engine.run(['pull', '--', reference], this.#context.signal)
+    const result = await this.#engine.run(['pull', '--', reference], this.#context.signal)
     const id = await this.#idOf(reference)
     if (id) return { id, reference, title }
     throw new SetupError(
-      `The engine has no ${reference}, and can't pull it. Correct the name, log in, or build it.\n${lastWords(said)}`,
+      `The engine has no ${reference}, and can't pull it. Correct the name, log in, or build it.\n${lastWords(result)}`,
     )
   }
 
@@ -102,7 +103,7 @@ COPY --from=tools ${TOOLS} ${TOOLS}
     if (present) return { id: present, reference, title }
     onWork(`building ${title}`)
     const { network } = this.#settings
-    const said = await inScratchFolder(async (scratch) => {
+    const result = await inScratchFolder(async (scratch) => {
       const folder = join(scratch, 'context')
       writeTree(folder, files)
       const flags = [
@@ -117,7 +118,7 @@ COPY --from=tools ${TOOLS} ${TOOLS}
     })
     const id = await this.#idOf(reference)
     if (id) return { id, reference, title }
-    throw new SetupError(`Building ${title} failed. ${advice}\n${lastWords(said)}`)
+    throw new SetupError(`Building ${title} failed. ${advice}\n${lastWords(result)}`)
   }
 
   async #idOf(reference: string): Promise<string | undefined> {

@@ -35,16 +35,16 @@ export async function surveyImage(
   { program = '', whole }: { program?: string; whole: boolean },
   signal: AbortSignal,
 ): Promise<Survey> {
-  const said = await engine.run(
+  const result = await engine.run(
     [...run, '--entrypoint', 'sh', id, '-c', SCRIPT, 'sh', program],
     signal,
   )
   signal.throwIfAborted()
-  const told = (key: string) => new RegExp(`^${key}=(.+)`, 'm').exec(said.stdout)?.[1]
+  const told = (key: string) => new RegExp(`^${key}=(.+)`, 'm').exec(result.stdout)?.[1]
   const [uid, gid, shell] = [told('uid'), told('gid'), told('shell')]
   if (!uid || !gid || !shell || !told('cat')) {
     throw new SetupError(
-      `A container of ${title} does not run. It needs sh and the usual commands, and limits that the engine accepts.\n${lastWords(said)}`,
+      `A container of ${title} does not run. It needs sh and the usual commands, and limits that the engine accepts.\n${lastWords(result)}`,
     )
   }
   if (told('taken') && !whole) {
@@ -59,6 +59,6 @@ export async function surveyImage(
     tmp: told('tmp'),
     nodeMajor: Number.parseInt(told('node')?.slice(1) ?? '0', 10),
     hasProgram: told('program') !== undefined,
-    warnings: said.stderr.split('\n').filter((line) => /limit|discarded/i.test(line)),
+    warnings: result.stderr.split('\n').filter((line) => /limit|discarded/i.test(line)),
   }
 }

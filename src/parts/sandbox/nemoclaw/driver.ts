@@ -5,7 +5,7 @@ import { z } from 'zod'
 import { parseJson } from '../../../base/lines.ts'
 import { Redactor } from '../../../base/redact.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, type Said, saidBy } from '../child.ts'
+import { lastWords, type ProcessResult, resultOfProcess } from '../child.ts'
 import { SandboxError } from '../sandbox.ts'
 import { Custody, DESTROY, stateFolder } from './custody.ts'
 import type { Onboarding } from './onboarding.ts'
@@ -25,7 +25,7 @@ const listSchema = z.object({
   sandboxes: z.array(z.object({ name: z.string(), model: z.string().nullish() })),
 })
 
-export interface CallOptions {
+export interface DriverCallOptions {
   stdin?: Uint8Array
   /** Ends the call. Without one, it has five minutes. */
   signal?: AbortSignal
@@ -102,7 +102,7 @@ export class Driver {
     if (gone) this.#custody.drop(name)
   }
 
-  call(args: string[], options: CallOptions = {}): Promise<Said> {
+  call(args: string[], options: DriverCallOptions = {}): Promise<ProcessResult> {
     const turn = this.#queue.then(() => this.#call(args, options))
     this.#queue = turn.catch(() => {})
     return turn
@@ -113,7 +113,7 @@ export class Driver {
     return listSchema.safeParse(parseJson(stdout)).data?.sandboxes
   }
 
-  async #call(args: string[], options: CallOptions): Promise<Said> {
+  async #call(args: string[], options: DriverCallOptions): Promise<ProcessResult> {
     const {
       stdin,
       follow,
@@ -138,7 +138,7 @@ export class Driver {
     }
     signal.addEventListener('abort', stop)
     try {
-      return await saidBy(child, { stdout: !follow })
+      return await resultOfProcess(child, { stdout: !follow })
     } finally {
       signal.removeEventListener('abort', stop)
       clearTimeout(timer)

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, saidBy } from '../child.ts'
+import { lastWords, resultOfProcess } from '../child.ts'
 import type { NemoclawSettings } from './options.ts'
 
 /** The release whose source and manual this driver follows. */
@@ -46,12 +46,12 @@ export async function checkNemoclaw(
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: 60_000,
   })
-  const said = await saidBy(child)
-  const [version, major, minor, patch] = /(\d+)\.(\d+)\.(\d+)\S*/.exec(said.stdout) ?? []
+  const result = await resultOfProcess(child)
+  const [version, major, minor, patch] = /(\d+)\.(\d+)\.(\d+)\S*/.exec(result.stdout) ?? []
   const otherwise = "Or choose another sandbox, such as sandbox: 'local'."
-  if (said.code !== 0 || !version) {
+  if (result.code !== 0 || !version) {
     throw new SetupError(
-      `${path} does not tell its version: ${lastWords(said)}\n${INSTALL} ${otherwise}`,
+      `${path} does not tell its version: ${lastWords(result)}\n${INSTALL} ${otherwise}`,
     )
   }
   if (Number(major) > 0 || Number(minor) > 0) {

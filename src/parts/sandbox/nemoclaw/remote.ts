@@ -22,7 +22,7 @@ export interface ScriptEnd {
   /** Absent where it didn't reach its end. */
   code: number | undefined
   /** What NemoClaw and the script last printed to stderr. */
-  said: string
+  complaint: string
 }
 
 /** One sandbox in NemoClaw, in which our scripts run. */
@@ -41,7 +41,7 @@ export class Remote {
     const values: string[] = []
     const flags = ['--no-tty', stdin ? '--stdin' : '--no-stdin']
     const argv = ['bash', '-c', PRELUDE + script, 'bash', mark, ...args]
-    const said = await this.driver.call([this.name, 'exec', ...flags, '--', ...argv], {
+    const result = await this.driver.call([this.name, 'exec', ...flags, '--', ...argv], {
       stdin,
       signal,
       follow({ stdout, stderr }) {
@@ -52,18 +52,18 @@ export class Remote {
     return {
       began: values.length > 0,
       code: values.length > 1 ? Number(values[1]) : undefined,
-      said: lastWords({ ...said, stderr: said.stderr.replaceAll(`${mark}\n`, '') }),
+      complaint: lastWords({ ...result, stderr: result.stderr.replaceAll(`${mark}\n`, '') }),
     }
   }
 
   /** Gives what the script printed. `doing` completes "NemoClaw could not…". */
   async must(doing: string, script: string, args: string[], stdin?: Uint8Array): Promise<string> {
     const stdout = new BoundedOutput(2 ** 20)
-    const { code, said } = await this.run(script, args, {
+    const { code, complaint } = await this.run(script, args, {
       stdin,
       onStdout: (chunk) => stdout.add(chunk),
     })
-    if (code !== 0) throw new SandboxError(`NemoClaw could not ${doing}: ${said}`)
+    if (code !== 0) throw new SandboxError(`NemoClaw could not ${doing}: ${complaint}`)
     return stdout.text()
   }
 

@@ -17,7 +17,7 @@ import {
   SandboxError,
 } from '../sandbox.ts'
 import type { Remote, ScriptEnd, ScriptOptions } from './remote.ts'
-import { CLEAR, OURS, PACK, RUN, STOP, SWEEP, UNPACK, WORKSPACE } from './scripts.ts'
+import { CLEAR, NEMOCLAW_WORKSPACE, OURS, PACK, RUN, STOP, SWEEP, UNPACK } from './scripts.ts'
 
 const LOG_LINES = 200
 const PATIENCE_MS = [1000, 5000, 15_000]
@@ -33,7 +33,7 @@ export interface Lease {
 
 /** A NemoClaw sandbox for the length of one trial. */
 export class NemoclawSandbox implements Sandbox {
-  readonly workspace = WORKSPACE
+  readonly workspace = NEMOCLAW_WORKSPACE
   readonly support = `${OURS}/support`
   readonly reused: boolean
   programVersion: string | undefined
@@ -54,7 +54,7 @@ export class NemoclawSandbox implements Sandbox {
     const { remote } = this.#lease
     await remote.must('empty the workspace', CLEAR, [])
     for (const [folder, tree] of [
-      [WORKSPACE, flattened(layers?.workspace, workspace)],
+      [NEMOCLAW_WORKSPACE, flattened(layers?.workspace, workspace)],
       [this.support, support],
     ] as const) {
       if (tree.size === 0) continue
@@ -74,7 +74,7 @@ export class NemoclawSandbox implements Sandbox {
     const { remote } = this.#lease
     const { exit, ...follow } = outputOf(command)
     const env = { ...BASE_ENV, TMPDIR: '/tmp', ...command.env }
-    const script = Buffer.from(commandLine(command.run, env, WORKSPACE))
+    const script = Buffer.from(commandLine(command.run, env, NEMOCLAW_WORKSPACE))
     const { file, rest } = await remote.send(Buffer.concat([script, Buffer.from(stdin)]))
 
     const stop = new AbortController()
@@ -91,7 +91,10 @@ export class NemoclawSandbox implements Sandbox {
     const aborted = end.code === undefined
     this.#troubled ||= aborted
     if (aborted && !stop.signal.aborted) {
-      throw new SandboxError(`NemoClaw could not run a command to its end: ${end.said}`, this.#used)
+      throw new SandboxError(
+        `NemoClaw could not run a command to its end: ${end.complaint}`,
+        this.#used,
+      )
     }
     // Ending NemoClaw's client need not end the command.
     if (aborted) await remote.run(STOP, [file], follow)
@@ -116,13 +119,13 @@ export class NemoclawSandbox implements Sandbox {
       return error
     })
     const onStdout = (chunk: Buffer) => void (archive.destroyed || archive.write(chunk))
-    const { code, said } = await this.#pack(intake.skip, { onStdout, signal: stop.signal })
+    const { code, complaint } = await this.#pack(intake.skip, { onStdout, signal: stop.signal })
     archive.end()
     const tree = await unpacked
     if (tree instanceof TreeError) throw tree
     // To tar, 1 means only that a file changed as it was read.
     if (tree instanceof Error || code === undefined || code > 1) {
-      throw new TreeError(`it can't be read (${said.slice(-200)})`)
+      throw new TreeError(`it can't be read (${complaint.slice(-200)})`)
     }
     this.#copied = true
     return tree

@@ -1,7 +1,7 @@
 // What we run in a NemoClaw sandbox, with bash. Each calls `begin` and `end CODE` around the
 // output that is meant for us, since NemoClaw prints and exits for itself too.
 
-export const WORKSPACE = '/sandbox/.openclaw/workspace'
+export const NEMOCLAW_WORKSPACE = '/sandbox/.openclaw/workspace'
 export const OURS = '/tmp/vitest-trials'
 
 export const PRELUDE = `mark=$1; shift; cd /
@@ -17,8 +17,8 @@ export const PROCESSES = 'begin; cd /proc && echo [0-9]*; end $?'
 
 /** Empties the workspace but keeps the folder, in which OpenClaw's gateway may stand. */
 export const CLEAR = `begin
-mkdir -p ${WORKSPACE} ${OURS} && chmod -R u+rwX ${WORKSPACE} ${OURS}
-find ${WORKSPACE}/ ${OURS} -mindepth 1 -delete; end $?`
+mkdir -p ${NEMOCLAW_WORKSPACE} ${OURS} && chmod -R u+rwX ${NEMOCLAW_WORKSPACE} ${OURS}
+find ${NEMOCLAW_WORKSPACE}/ ${OURS} -mindepth 1 -delete; end $?`
 
 /** Takes the rest of the archive $1 from stdin, and unpacks it in $2. */
 export const UNPACK = `begin; mkdir -p "\${1%/*}" "$2" && cat >> "$1" &&
@@ -62,7 +62,7 @@ for _ in $(seq 50); do
   for path in /proc/[0-9]*; do
     case $own in *" \${path#/proc/} "*) continue;; esac
     grep -qzE '^(TRIAL_SANDBOX=nemoclaw|OPENCLAW_SHELL=exec)$' "$path/environ" ||
-      case $(readlink "$path/cwd")/ in ${WORKSPACE}/*) ;; *) continue;; esac
+      case $(readlink "$path/cwd")/ in ${NEMOCLAW_WORKSPACE}/*) ;; *) continue;; esac
     kill -s KILL "\${path#/proc/}" && found=yes
   done
   [ "$found" ] || break
@@ -70,6 +70,6 @@ for _ in $(seq 50); do
 done 2>/dev/null; end 0`
 
 /** Prints the workspace as an archive, without the folders that are its arguments. */
-export const PACK = `begin; [ -d ${WORKSPACE} ] || { echo 'it is gone' >&2; end 2; exit; }
-chmod -R u+rwX ${WORKSPACE}/ 2>/dev/null
-tar --create --format=posix --directory ${WORKSPACE} --anchored --no-wildcards "\${@/#/--exclude=./}" .; end $?`
+export const PACK = `begin; [ -d ${NEMOCLAW_WORKSPACE} ] || { echo 'it is gone' >&2; end 2; exit; }
+chmod -R u+rwX ${NEMOCLAW_WORKSPACE}/ 2>/dev/null
+tar --create --format=posix --directory ${NEMOCLAW_WORKSPACE} --anchored --no-wildcards "\${@/#/--exclude=./}" .; end $?`

@@ -21,8 +21,8 @@ export async function versionIn(
   signal.throwIfAborted()
   const version = exit.code === 0 && /\d+\.\d+\.\d+[\w.+-]*/.exec(exit.stdout)?.[0]
   if (!version) {
-    const said = `${exit.stdout}${exit.stderr}`.trim() || `exit code ${exit.code}`
-    throw new SetupError(`${argv.at(-1)} does not tell its version there. ${advice}\n${said}`)
+    const result = `${exit.stdout}${exit.stderr}`.trim() || `exit code ${exit.code}`
+    throw new SetupError(`${argv.at(-1)} does not tell its version there. ${advice}\n${result}`)
   }
   if (!program.version || program.version === version) return version
   throw new SetupError(

@@ -96,9 +96,9 @@ async function ask(file: string, args: string[], { root, env, signal }: BackendC
     return (await promisify(execFile)(file, args, options)).stdout.trim()
   } catch (error) {
     signal.throwIfAborted()
-    const said = String(Object(error).stderr ?? '').trim()
+    const result = String(Object(error).stderr ?? '').trim()
     throw new SetupError(
-      `"${file} ${args.join(' ')}" fails on this machine. Mend that first.\n${said}`,
+      `"${file} ${args.join(' ')}" fails on this machine. Mend that first.\n${result}`,
     )
   }
 }

@@ -12,8 +12,8 @@ import { cratesOf, testFilesOf, twinOf } from './crates.ts'
 import { testLibraries } from './dependencies.ts'
 import { mergeInlineTests } from './inline-tests.ts'
 import { cargoInstall, workspaceManifests } from './install.ts'
-import { manifestMerge } from './manifest-merge.ts'
-import { CHECKSUMS, MANIFEST, manifestIn, packageFolders, workspaceOf } from './packages.ts'
+import { cargoManifestMerge } from './manifest-merge.ts'
+import { CHECKSUMS, cargoManifestIn, crateFolders, MANIFEST, workspaceOf } from './packages.ts'
 import { runCargoTests } from './run.ts'
 
 /** These can name another compiler, or a program to run in place of each test binary. */
@@ -22,11 +22,11 @@ const TOOL_SETTINGS = /(^|\/)(\.cargo(\/config(\.toml)?)?|rust-toolchain(\.toml)
 export const cargoRunner: TestRunner = { locate, open }
 
 function locate(reference: Tree, paths: string[]): string | undefined {
-  if (paths.length === 0) return manifestIn(reference, '') && ''
+  if (paths.length === 0) return cargoManifestIn(reference, '') && ''
   const sources = paths.filter((path) => path.endsWith('.rs'))
   // A fix may change nothing of its tests but their data.
   const telling = sources.length > 0 ? sources : paths.filter((path) => !hasTestName(path))
-  const packages = packageFolders(reference)
+  const packages = crateFolders(reference)
   const roots = telling.flatMap((path) => {
     const home = upwardFrom(folderOf(path)).find((folder) => packages.includes(folder))
     return home === undefined ? [] : workspaceOf(reference, home)
@@ -36,7 +36,7 @@ function locate(reference: Tree, paths: string[]): string | undefined {
 
 function open(project: Project): ProjectRunner {
   const { starter, reference, cwd } = project
-  if (!manifestIn(reference, cwd)) {
+  if (!cargoManifestIn(reference, cwd)) {
     throw new SetupError(
       `it has no valid ${MANIFEST} in ${cwd || 'its root'}. Name the folder of its package or workspace with grader: { project: cargo, cwd }.`,
     )
@@ -66,7 +66,7 @@ function ownership({ starter, reference, cwd }: Project): (path: string) => Owne
     const name = posix.basename(path)
     if (TOOL_SETTINGS.test(path) || (name === CHECKSUMS && starter.has(path))) return 'author'
     if (path.startsWith(built)) return 'agent'
-    if (name === MANIFEST) return manifestMerge(textAt(starter, path), libraries)
+    if (name === MANIFEST) return cargoManifestMerge(textAt(starter, path), libraries)
     if (!name.endsWith('.rs')) return 'agent'
     return (authors = textAt(reference, twinOf(path)) ?? '', agents) => {
       const starters = textAt(starter, path) ?? textAt(starter, twinOf(path)) ?? ''

@@ -5,7 +5,7 @@ import { type Argument, argumentWords, shellText } from '../argument-words.ts'
 import { folderOf, upwardFrom } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
 import { tableAt } from '../toml.ts'
-import { isListed, manifestIn, packageFolders } from './packages.ts'
+import { cargoManifestIn, crateFolders, isListed } from './packages.ts'
 
 const TAKES_VALUE =
   /^(-[pFjZ]|--(package|exclude|features|test|bin|example|bench|target(-dir)?|manifest-path|profile|jobs|config|color|(message-)?format|skip|test-threads|logfile))$/
@@ -68,9 +68,9 @@ function phrasesOf(words: Argument[]): Phrase[] {
 
 /** A workspace's `default-members` apply, unless the fix changes a package that they leave out. */
 function needsWholeWorkspace({ starter, reference, cwd }: Project): boolean {
-  const workspace = tableAt(manifestIn(reference, cwd), 'workspace')
+  const workspace = tableAt(cargoManifestIn(reference, cwd), 'workspace')
   if (!workspace?.['default-members']) return Boolean(workspace)
-  const packages = packageFolders(reference)
+  const packages = crateFolders(reference)
   return [...changesBetween(starter, reference).keys()].some((path) => {
     const home = upwardFrom(folderOf(path)).find((folder) => packages.includes(folder))
     const isCode = path.endsWith('.rs') && home !== undefined

@@ -2,8 +2,8 @@
 import { posix } from 'node:path'
 import { type Tree, textAt } from '../../../../base/files/tree.ts'
 import { folderOf, inFolder } from '../folders.ts'
-import { type Body, type Item, parseRust, testsIn } from './items.ts'
-import { packageFolders, type Target, targetsOf } from './packages.ts'
+import { type Body, parseRust, type RustItem, testsIn } from './items.ts'
+import { type CargoTarget, crateFolders, targetsOf } from './packages.ts'
 
 interface ModuleFile {
   path: string
@@ -15,7 +15,7 @@ interface ModuleFile {
   hasInlineTests: boolean
 }
 
-export interface Crate extends Target {
+export interface Crate extends CargoTarget {
   files: ModuleFile[]
   /** Each test that the author's version decides has a name that, with `::`, starts with one. */
   testPrefixes: string[]
@@ -33,12 +33,12 @@ interface Scope {
 }
 
 export function cratesOf(tree: Tree): Crate[] {
-  return packageFolders(tree)
+  return crateFolders(tree)
     .flatMap((folder) => targetsOf(tree, folder))
     .map((target) => crateOf(tree, target))
 }
 
-function crateOf(tree: Tree, target: Target): Crate {
+function crateOf(tree: Tree, target: CargoTarget): Crate {
   const crate: Crate = { ...target, files: [], testPrefixes: [] }
 
   function readFile(path: string, scope: Omit<Scope, 'base'>): void {
@@ -62,7 +62,7 @@ function crateOf(tree: Tree, target: Target): Crate {
     }
   }
 
-  function readModule({ names: [name = ''], attributes, body }: Item, scope: Scope): void {
+  function readModule({ names: [name = ''], attributes, body }: RustItem, scope: Scope): void {
     const given = [...attributes.join().matchAll(/\bpath="(.*?)"/g)].map(([, path = '']) =>
       inFolder(scope.base, path),
     )

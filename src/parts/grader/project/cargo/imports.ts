@@ -8,11 +8,11 @@ export interface Import {
   text: string
 }
 
-export function importsOf(tokens: Token[], parents: string[] = []): Import[] {
+export function rustImportsOf(tokens: Token[], parents: string[] = []): Import[] {
   const words = tokens.filter(({ text }) => text !== ';' && text !== ':')
   const segments = [...parents, ...words.map(({ text }) => text)]
   const list = words.at(-1)?.inside
-  if (list) return listOf(list).flatMap((part) => importsOf(part, segments.slice(0, -1)))
+  if (list) return listOf(list).flatMap((part) => rustImportsOf(part, segments.slice(0, -1)))
   const alias = segments.at(-2) === 'as' ? segments.splice(-2)[1] : undefined
   if (segments.length > 1 && segments.at(-1) === 'self') segments.pop()
   const text = segments.join('::') + (alias ? ` as ${alias}` : '')

@@ -1,5 +1,5 @@
 // Makes one Rust file of the agent's code and the author's inline tests.
-import { type Body, type Item, parseRust, testsIn } from './items.ts'
+import { type Body, parseRust, type RustItem, testsIn } from './items.ts'
 
 interface Edit {
   start: number
@@ -14,9 +14,9 @@ interface Versions {
   agents: string
 }
 
-const sharesName = (a: Item, b: Item) => a.names.some((name) => b.names.includes(name))
-const isSame = (a: Item, b: Item) => a.keyword === b.keyword && sharesName(a, b)
-const textOf = (source: string, { start, end }: Item) => source.slice(start, end)
+const sharesName = (a: RustItem, b: RustItem) => a.names.some((name) => b.names.includes(name))
+const isSame = (a: RustItem, b: RustItem) => a.keyword === b.keyword && sharesName(a, b)
+const textOf = (source: string, { start, end }: RustItem) => source.slice(start, end)
 const insertion = (at: number, text: string): Edit => ({ start: at, end: at, text })
 
 export function mergeInlineTests(versions: Versions): string {
@@ -32,10 +32,10 @@ export function mergeInlineTests(versions: Versions): string {
   return merged + agents.slice(at)
 }
 
-function editsOf(theirs: Item[], own: Body, versions: Versions, oldTests: string[]): Edit[] {
+function editsOf(theirs: RustItem[], own: Body, versions: Versions, oldTests: string[]): Edit[] {
   const { authors, agents } = versions
   const tests = theirs.filter((item) => item.isTest && !isProvided(item, own))
-  const makesWay = (item: Item) => {
+  const makesWay = (item: RustItem) => {
     if (!item.isTest) return tests.some((test) => isTestModule(test) && isSame(test, item))
     const isAuthors =
       tests.some((test) => sharesName(test, item)) || oldTests.includes(textOf(agents, item))
@@ -61,7 +61,7 @@ function editsOf(theirs: Item[], own: Body, versions: Versions, oldTests: string
 }
 
 /** Through `use super::*`, tests rely on imports of the author's code that the agent's may lack. */
-function withLostImports(text: string, test: Item, theirs: Item[], own: Body): string {
+function withLostImports(text: string, test: RustItem, theirs: RustItem[], own: Body): string {
   const inside = test.body?.items.flatMap(({ names }) => names) ?? []
   if (test.keyword !== 'mod' || !inside.includes('super::*')) return text
   const around = own.items.flatMap(({ isTest, names }) => (isTest ? [] : names))
@@ -76,26 +76,27 @@ function withLostImports(text: string, test: Item, theirs: Item[], own: Body): s
   return `${text.slice(0, -1)}${lost.join('')}}`
 }
 
-const isAlways = ({ isTest, attributes }: Item) =>
+const isAlways = ({ isTest, attributes }: RustItem) =>
   !isTest && !attributes.some((text) => text.startsWith('cfg('))
 
-const isTestModule = (item: Item) => item.keyword === 'mod' && (item.holdsTests || loadsTests(item))
+const isTestModule = (item: RustItem) =>
+  item.keyword === 'mod' && (item.holdsTests || loadsTests(item))
 
 /** Whether it is a module whose file, by its name, holds tests or is removed with them. */
-const loadsTests = ({ keyword, body, names, attributes }: Item) =>
+const loadsTests = ({ keyword, body, names, attributes }: RustItem) =>
   keyword === 'mod' &&
   !body &&
   /test/.test([...names, ...attributes.filter((text) => text.startsWith('path='))].join())
 
 /** Whether the agent's code now always has what the author declares only for tests. */
-function isProvided(test: Item, { items }: Body): boolean {
+function isProvided(test: RustItem, { items }: Body): boolean {
   if (test.holdsTests || /^(mod|impl|!)$/.test(test.keyword)) return false
   const always = items.filter(isAlways)
   return test.names.every((name) => always.some(({ names }) => names.includes(name)))
 }
 
 /** A macro is known only below its definition, so helpers keep their place and tests go last. */
-function placeFor(test: Item, theirs: Item[], own: Body): number {
+function placeFor(test: RustItem, theirs: RustItem[], own: Body): number {
   if (test.holdsTests) return own.end
   const above = theirs
     .slice(0, theirs.indexOf(test))
@@ -104,8 +105,8 @@ function placeFor(test: Item, theirs: Item[], own: Body): number {
 }
 
 /** Blocks such as `impl Stack` can repeat. They pair in order, and the last takes the rest. */
-function counterpartOf(item: Item, theirs: Item[], own: Body): Item[] {
-  const isAlike = (other: Item) => !other.isTest && isSame(other, item)
+function counterpartOf(item: RustItem, theirs: RustItem[], own: Body): RustItem[] {
+  const isAlike = (other: RustItem) => !other.isTest && isSame(other, item)
   const alike = own.items.filter(isAlike)
   const at = alike.indexOf(item)
   return theirs

@@ -5,14 +5,20 @@ import { type Tree, textAt } from '../../../../base/files/tree.ts'
 import { quote } from '../../../../base/shell.ts'
 import { enter, inFolder } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
-import type { Table } from '../toml.ts'
+import type { TomlTable } from '../toml.ts'
 import type { CargoArguments } from './command.ts'
 import { dependenciesOf } from './dependencies.ts'
-import { manifestIn, packageFolders, parseManifest, tablesIn, workspaceOf } from './packages.ts'
+import {
+  cargoManifestIn,
+  crateFolders,
+  parseCargoManifest,
+  tablesIn,
+  workspaceOf,
+} from './packages.ts'
 
 export function cargoInstall(project: Project, args: CargoArguments): string {
   const { starter, cwd } = project
-  const exists = manifestIn(starter, cwd) !== undefined
+  const exists = cargoManifestIn(starter, cwd) !== undefined
   // The starter's tests need not compile.
   const build = `${`cargo test --no-run ${args.building}`.trim()} || true`
   const steps = [...downloadAdded(project), ...(exists ? ['cargo fetch', `{ ${build}; }`] : [])]
@@ -20,15 +26,15 @@ export function cargoInstall(project: Project, args: CargoArguments): string {
 }
 
 /** The manifests of the workspace that `cwd` is in. */
-export function workspaceManifests(tree: Tree, cwd: string): (Table | undefined)[] {
+export function workspaceManifests(tree: Tree, cwd: string): (TomlTable | undefined)[] {
   const root = workspaceOf(tree, cwd)
-  const members = packageFolders(tree).filter((folder) => workspaceOf(tree, folder) === root)
-  return [...new Set([root, ...members])].map((folder) => manifestIn(tree, folder))
+  const members = crateFolders(tree).filter((folder) => workspaceOf(tree, folder) === root)
+  return [...new Set([root, ...members])].map((folder) => cargoManifestIn(tree, folder))
 }
 
 /** Without these, neither the hidden tests nor an agent could use a crate that the fix adds. */
 function downloadAdded({ starter, reference, cwd }: Project): string[] {
-  function addedBy(list: (tree: Tree) => Table[]): Table[] {
+  function addedBy(list: (tree: Tree) => TomlTable[]): TomlTable[] {
     const before = list(starter)
     return list(reference).filter((entry) => !before.some((old) => isDeepStrictEqual(old, entry)))
   }
@@ -42,7 +48,7 @@ function downloadAdded({ starter, reference, cwd }: Project): string[] {
   return [...fetching(specs, []), ...fetching(pins, locked)]
 }
 
-function specsIn(tree: Tree, cwd: string): Table[] {
+function specsIn(tree: Tree, cwd: string): TomlTable[] {
   const all = workspaceManifests(tree, cwd).flatMap(dependenciesOf)
   return all.flatMap(({ name, spec }) => {
     const shared = all.find((other) => other.kind === 'workspace' && other.name === name)?.spec
@@ -51,15 +57,15 @@ function specsIn(tree: Tree, cwd: string): Table[] {
   })
 }
 
-function lockedIn(tree: Tree, cwd: string): Table[] {
-  const lock = parseManifest(textAt(tree, inFolder(workspaceOf(tree, cwd), 'Cargo.lock')))
+function lockedIn(tree: Tree, cwd: string): TomlTable[] {
+  const lock = parseCargoManifest(textAt(tree, inFolder(workspaceOf(tree, cwd), 'Cargo.lock')))
   return tablesIn(lock?.package)
     .filter(({ source }) => String(source).startsWith('registry+'))
     .map(({ dependencies: _, ...entry }) => entry)
 }
 
 /** Fetches through a package outside the workspace. A lock file lets it have a yanked version. */
-function fetching(specs: Table[], locked: Table[]): string[] {
+function fetching(specs: TomlTable[], locked: TomlTable[]): string[] {
   if (specs.length === 0) return []
   const files = {
     'Cargo.toml': stringify({

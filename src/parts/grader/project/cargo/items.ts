@@ -1,8 +1,8 @@
 // Finds the items of a Rust file, and tells those that exist only for tests.
-import { type Import, importsOf } from './imports.ts'
+import { type Import, rustImportsOf } from './imports.ts'
 import { isDocComment, listOf, spelling, type Token, tokensOf } from './tokens.ts'
 
-export interface Item {
+export interface RustItem {
   /** Such as `mod`, `fn` or `use`. It is `!` for the call of a macro. */
   keyword: string
   /** What it declares or imports. For an `impl` or a call, its first words. */
@@ -23,7 +23,7 @@ export interface Item {
 }
 
 export interface Body {
-  items: Item[]
+  items: RustItem[]
   end: number
   /** It starts with `#![cfg(test)]`. */
   isTest: boolean
@@ -62,7 +62,7 @@ function itemEnd(tokens: Token[], first: number): number {
   return tokens.length
 }
 
-function itemOf(all: Token[]): Item {
+function itemOf(all: Token[]): RustItem {
   const attributes: Token[][] = []
   let at = 0
   for (let token = all[at]; token && (token.text === '#' || isDocComment(token)); token = all[at]) {
@@ -93,7 +93,7 @@ function itemOf(all: Token[]): Item {
   }
 }
 
-function declarationOf(tokens: Token[]): Pick<Item, 'keyword' | 'names' | 'imports'> {
+function declarationOf(tokens: Token[]): Pick<RustItem, 'keyword' | 'names' | 'imports'> {
   const words = tokens.map(({ text }) => text)
   const at = words.findIndex(
     (word, place) =>
@@ -102,7 +102,7 @@ function declarationOf(tokens: Token[]): Pick<Item, 'keyword' | 'names' | 'impor
   )
   const [keyword = '', rest] = [words[at], tokens.slice(at + 1)]
   if (keyword === 'use' || keyword === 'crate') {
-    const imports = importsOf(rest)
+    const imports = rustImportsOf(rest)
     return {
       keyword,
       names: imports.map(({ name }) => name),
@@ -132,5 +132,5 @@ function marksTest(attribute: Token[]): boolean {
 }
 
 /** The test items of a body, however deep in its other items they lie. */
-export const testsIn = (body: Body | undefined): Item[] =>
+export const testsIn = (body: Body | undefined): RustItem[] =>
   body?.items.flatMap((item) => (item.isTest ? item : testsIn(item.body))) ?? []

@@ -1,11 +1,11 @@
 // Makes one Cargo.toml of the agent's edits and the author's settings for tests.
 import { isDeepStrictEqual } from 'node:util'
 import { stringify } from 'smol-toml'
-import type { Merge } from '../../restore.ts'
+import type { FileMerge } from '../../restore.ts'
 import { isInTestFolder } from '../../test-paths.ts'
-import { stringsIn, type Table, tableAt } from '../toml.ts'
-import { nameOf, sectionsOf, specOf } from './dependencies.ts'
-import { MANIFEST, parseManifest, tablesIn } from './packages.ts'
+import { stringsIn, type TomlTable, tableAt } from '../toml.ts'
+import { crateName, dependencySections, specOf } from './dependencies.ts'
+import { MANIFEST, parseCargoManifest, tablesIn } from './packages.ts'
 
 const AUTHORS_SETTINGS = [
   'test',
@@ -21,15 +21,18 @@ const SOURCE_KEYS = ['path', 'git', 'registry', 'package', 'workspace']
 
 /** Three versions of one manifest. The agent's is edited in place. */
 interface Manifests {
-  theirs: Table
-  before: Table | undefined
-  own: Table
+  theirs: TomlTable
+  before: TomlTable | undefined
+  own: TomlTable
 }
 
 /** `libraries` are the crates that only tests use. */
-export function manifestMerge(starters: string | undefined, libraries: Set<string>): Merge {
+export function cargoManifestMerge(
+  starters: string | undefined,
+  libraries: Set<string>,
+): FileMerge {
   return (authors, agents) => {
-    const [theirs = {}, before, own] = [authors, starters, agents].map(parseManifest)
+    const [theirs = {}, before, own] = [authors, starters, agents].map(parseCargoManifest)
     if (!own) return agents
     const manifests = { theirs, before, own }
     for (const path of AUTHORS_SETTINGS) setAt(own, path, valueAt(theirs, path))
@@ -37,15 +40,15 @@ export function manifestMerge(starters: string | undefined, libraries: Set<strin
     takeDependencies(manifests, libraries)
     takePatches(manifests, libraries)
     takeTestMembers(manifests)
-    const [merged, left] = [own, parseManifest(agents)].map((table) => stringify(table))
+    const [merged, left] = [own, parseCargoManifest(agents)].map((table) => stringify(table))
     return merged === left ? agents : merged
   }
 }
 
-const valueAt = (table: Table | undefined, path: string[]) =>
+const valueAt = (table: TomlTable | undefined, path: string[]) =>
   tableAt(table, ...path.slice(0, -1))?.[path.at(-1) ?? '']
 
-function setAt(table: Table, [key = '', ...rest]: string[], value: unknown): void {
+function setAt(table: TomlTable, [key = '', ...rest]: string[], value: unknown): void {
   if (rest.length > 0 && value !== undefined) table[key] ??= {}
   const inner = tableAt(table, key)
   if (rest.length > 0) inner && setAt(inner, rest, value)
@@ -53,7 +56,8 @@ function setAt(table: Table, [key = '', ...rest]: string[], value: unknown): voi
   else table[key] = value
 }
 
-const entriesAt = (table: Table, path: string[]) => Object.entries(tableAt(table, ...path) ?? {})
+const entriesAt = (table: TomlTable, path: string[]) =>
+  Object.entries(tableAt(table, ...path) ?? {})
 
 function takeTargetSettings({ theirs, own }: Manifests): void {
   for (const kind of ['bin', 'example', 'bench']) {
@@ -75,9 +79,9 @@ function takeDependencies({ theirs, before, own }: Manifests, libraries: Set<str
 
   for (const [key, value] of entriesAt(theirs, ['workspace', 'dependencies'])) {
     const path = ['workspace', 'dependencies', key]
-    if (libraries.has(nameOf(key, value)) || !valueAt(own, path)) take(path)
+    if (libraries.has(crateName(key, value)) || !valueAt(own, path)) take(path)
   }
-  for (const section of sectionsOf(theirs)) {
+  for (const section of dependencySections(theirs)) {
     const isOldSpelling = tableAt(theirs, ...section, 'dev_dependencies')
     const forTests = [...section, isOldSpelling ? 'dev_dependencies' : 'dev-dependencies']
     // The hidden tests can use a crate that the fix adds to the code, and a solution need not.
@@ -95,7 +99,7 @@ function takePatches({ theirs, own }: Manifests, libraries: Set<string>): void {
   const paths = [theirs, own].flatMap((manifest) =>
     entriesAt(manifest, ['patch']).flatMap(([source]) =>
       entriesAt(manifest, ['patch', source])
-        .filter(([key, value]) => libraries.has(nameOf(key, value)))
+        .filter(([key, value]) => libraries.has(crateName(key, value)))
         .map(([key]) => ['patch', source, key]),
     ),
   )

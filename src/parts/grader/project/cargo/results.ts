@@ -1,5 +1,5 @@
 // Turns what one test binary printed into a batch of results.
-import type { Batch, ReportedResult } from '../../grader.ts'
+import type { ProcessResults, ReportedResult } from '../../grader.ts'
 import type { Canaries } from './canary.ts'
 import type { Crate } from './crates.ts'
 import type { Suite } from './output.ts'
@@ -22,7 +22,7 @@ export function failuresOf(suite: Suite, canary: string): Set<string> | undefine
 export const hasOwnHarness = ({ root, isDoc }: Suite, crates: Crate[]) =>
   !isDoc && crates.some((crate) => crate.root === root && !crate.harness)
 
-export function batchOf(suite: Suite, reading: Reading): Batch {
+export function batchOf(suite: Suite, reading: Reading): ProcessResults {
   const { root, isDoc, failed, announced } = suite
   const { crates, canary } = reading
   const name = isDoc ? `${root} (doctests)` : root

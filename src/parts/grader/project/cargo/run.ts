@@ -1,7 +1,7 @@
 // Runs `cargo test` in the grading sandbox.
 import { Lines } from '../../../../base/lines.ts'
 import type { Sandbox } from '../../../sandbox/sandbox.ts'
-import type { Batch, Report } from '../../grader.ts'
+import type { ProcessResults, Report } from '../../grader.ts'
 import { OUTPUT_BYTES } from '../../runner.ts'
 import { summaryOf } from '../batch-summary.ts'
 import { enter } from '../folders.ts'
@@ -86,7 +86,7 @@ async function confirmPasses(run: CargoRun, { suites }: CargoOutput): Promise<Ma
   )
 }
 
-function withPassesOf(again: Batch, first: Batch): Batch {
+function withPassesOf(again: ProcessResults, first: ProcessResults): ProcessResults {
   const kept = first.filter(({ status }) => status !== 'passed')
   return [...kept, ...again.filter(({ name }) => !kept.some((result) => result.name === name))]
 }

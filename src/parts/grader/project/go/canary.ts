@@ -2,12 +2,12 @@
 import { packageFile } from '../../../../base/files/package.ts'
 import { type Tree, treeOf } from '../../../../base/files/tree.ts'
 import { inFolder } from '../folders.ts'
-import { type Module, testFolders } from './layout.ts'
+import { type GoModule, testFolders } from './layout.ts'
 
 /** Is in the names of the canary and of the two functions that run it, which pass. */
 export const markOf = (canary: string) => canary.replace('test_', 'z')
 
-export function canaryFiles(modules: Module[], canary: string): Tree {
+export function canaryFiles(modules: GoModule[], canary: string): Tree {
   const template = packageFile('runners/go-canary.go.txt')
     .toString()
     .replaceAll('CANARY', canary)
@@ -22,7 +22,7 @@ export function canaryFiles(modules: Module[], canary: string): Tree {
   return treeOf(Object.fromEntries(files))
 }
 
-function packageNameIn({ files }: Module, folder: string): string {
+function packageNameIn({ files }: GoModule, folder: string): string {
   const inside = files.filter((file) => file.folder === folder)
   const { packageName = '', isTest } = inside.find((file) => !file.constrained) ?? inside[0] ?? {}
   return isTest ? packageName.replace(/_test$/, '') : packageName

@@ -2,7 +2,7 @@
 import { type Argument, argumentWords, shellText } from '../argument-words.ts'
 import { isInside } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
-import { folderWith, type Module, testFolders } from './layout.ts'
+import { folderWith, type GoModule, testFolders } from './layout.ts'
 
 const FLAG_WITHOUT_VALUE =
   /=|^--?(test\.)?([acnvx]|race|msan|asan|cover|work|short|failfast|benchmem|trimpath|json|fullpath|linkshared|modcacherw|buildvcs|artifacts)$/
@@ -19,7 +19,7 @@ interface Arguments {
 }
 
 export interface Invocation extends Arguments {
-  module: Module
+  module: GoModule
   /** The folder that the command starts in. */
   folder: string
 }
@@ -27,7 +27,10 @@ export interface Invocation extends Arguments {
 export const ALL_PACKAGES = './...'
 
 /** One for the module that holds `cwd`, and one for each module with tests below it. */
-export function invocationsOf({ reference, cwd, args }: Project, modules: Module[]): Invocation[] {
+export function invocationsOf(
+  { reference, cwd, args }: Project,
+  modules: GoModule[],
+): Invocation[] {
   const given = splitArguments(argumentWords(args))
   const home = folderWith(reference, 'go.mod', cwd)
   const tested = modules.filter(

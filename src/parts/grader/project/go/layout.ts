@@ -2,7 +2,7 @@
 import { posix } from 'node:path'
 import { type Tree, textAt } from '../../../../base/files/tree.ts'
 import { folderOf, inFolder, isInside, upwardFrom } from '../folders.ts'
-import { directivesNamed, settingOf } from './mod-file.ts'
+import { directiveOf, directivesNamed } from './mod-file.ts'
 
 export interface SourceFile {
   path: string
@@ -14,7 +14,7 @@ export interface SourceFile {
   imports: string[]
 }
 
-export interface Module {
+export interface GoModule {
   folder: string
   /** The path that its packages are imported by. */
   path: string
@@ -38,7 +38,7 @@ export function moduleFolders(tree: Tree): string[] {
     .sort()
 }
 
-export function modulesOf(tree: Tree): Module[] {
+export function modulesOf(tree: Tree): GoModule[] {
   const files = [...tree.keys()]
     .filter((path) => path.endsWith('.go') && isMatched(path))
     .flatMap((path) => sourceFile(path, textAt(tree, path) ?? '') ?? [])
@@ -46,7 +46,7 @@ export function modulesOf(tree: Tree): Module[] {
   const homes = files.map((file) => upwardFrom(file.folder).find((up) => folders.includes(up)))
   return folders.map((folder) => ({
     folder,
-    path: settingOf(textAt(tree, inFolder(folder, 'go.mod')), 'module') ?? '',
+    path: directiveOf(textAt(tree, inFolder(folder, 'go.mod')), 'module') ?? '',
     files: files.filter((_, at) => homes[at] === folder),
   }))
 }
@@ -67,17 +67,17 @@ function sourceFile(path: string, text: string): SourceFile | undefined {
   }
 }
 
-export const importPathOf = (module: Module, folder: string) =>
+export const importPathOf = (module: GoModule, folder: string) =>
   posix.join(module.path, posix.relative(`/${module.folder}`, `/${folder}`))
 
 /** The folders of a module, at or below `cwd`, that hold tests. */
-export function testFolders({ files }: Module, cwd: string): string[] {
+export function testFolders({ files }: GoModule, cwd: string): string[] {
   const tests = files.filter(({ isTest, folder }) => isTest && isInside(folder, cwd))
   return [...new Set(tests.map(({ folder }) => folder))]
 }
 
 /** The go command refuses to work in a module that a go.work above it doesn't list. */
-export function workspaceSwitch(tree: Tree, { folder }: Module): string {
+export function workspaceSwitch(tree: Tree, { folder }: GoModule): string {
   const root = folderWith(tree, 'go.work', folder)
   if (root === undefined) return ''
   const listed = directivesNamed(textAt(tree, inFolder(root, 'go.work')), 'use').some(

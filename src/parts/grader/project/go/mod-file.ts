@@ -40,7 +40,7 @@ export const directivesNamed = (text: string | undefined, verb: string) =>
   directivesOf(text).filter((directive) => directive.verb === verb)
 
 /** The word after a verb that a file has once, such as `module` or `go`. */
-export const settingOf = (text: string | undefined, verb: string) =>
+export const directiveOf = (text: string | undefined, verb: string) =>
   directivesNamed(text, verb)[0]?.words[0]
 
 /** The version of each module that a go.mod requires. */

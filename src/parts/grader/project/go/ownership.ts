@@ -2,14 +2,14 @@
 import { posix } from 'node:path'
 import semver from 'semver'
 import { isAtOrBelow, textAt } from '../../../../base/files/tree.ts'
-import type { Merge, Ownership } from '../../restore.ts'
+import type { FileMerge, Ownership } from '../../restore.ts'
 import { folderOf, inFolder } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
-import type { Module } from './layout.ts'
-import { type Directive, requirementsOf, settingOf, withDirectivesOf } from './mod-file.ts'
+import type { GoModule } from './layout.ts'
+import { type Directive, directiveOf, requirementsOf, withDirectivesOf } from './mod-file.ts'
 import { providerOf, requirementsAt, testModules } from './test-dependencies.ts'
 
-export function goOwnership(project: Project, modules: Module[]): (path: string) => Ownership {
+export function goOwnership(project: Project, modules: GoModule[]): (path: string) => Ownership {
   const { starter, reference } = project
   const forTests = testModules(project, modules)
   const required = modules.flatMap((module) => [...requirementsAt(reference, module).keys()])
@@ -23,10 +23,10 @@ export function goOwnership(project: Project, modules: Module[]): (path: string)
   const isVendored = (folder: string) => reference.has(inFolder(folder, 'vendor/modules.txt'))
 
   const mergeGoMod =
-    (path: string): Merge =>
+    (path: string): FileMerge =>
     (authors, agents) => {
       if (agents === undefined) return textAt(starter, path) === undefined ? undefined : authors
-      if (canPose(settingOf(agents, 'module'))) return authors
+      if (canPose(directiveOf(agents, 'module'))) return authors
       const [theirs, own] = [requirementsOf(authors), requirementsOf(agents)]
       // A vendor folder holds one version, which is the author's.
       const takesVersion = (name: string) =>
@@ -34,7 +34,7 @@ export function goOwnership(project: Project, modules: Module[]): (path: string)
         theirs.has(name) &&
         (isVendored(folderOf(path)) || isOlder(own.get(name), theirs.get(name)))
       // The hidden tests may be written in the newer language.
-      const needsNewerGo = isOlder(settingOf(agents, 'go'), settingOf(authors, 'go'))
+      const needsNewerGo = isOlder(directiveOf(agents, 'go'), directiveOf(authors, 'go'))
       return withDirectivesOf(authors, agents, (directive) => {
         if (directive.verb === 'go') return needsNewerGo
         if (directive.verb === 'require') return takesVersion(directive.words[0] ?? '')
@@ -42,10 +42,10 @@ export function goOwnership(project: Project, modules: Module[]): (path: string)
       })
     }
 
-  const mergeGoWork: Merge = (authors, agents) =>
+  const mergeGoWork: FileMerge = (authors, agents) =>
     agents === undefined ? authors : withDirectivesOf(authors, agents, posesByReplace)
 
-  const mergeVendorList: Merge = (authors = '', agents = '') => {
+  const mergeVendorList: FileMerge = (authors = '', agents = '') => {
     const blocks = (text: string, wanted: boolean) =>
       text.split(/^(?=# )/m).filter((block) => canPose(block.split(' ')[1]) === wanted)
     return [...blocks(agents, false), ...blocks(authors, true)].join('')
@@ -75,7 +75,7 @@ function isOlder(version: string | undefined, than: string | undefined): boolean
 }
 
 /** A checksum that nothing uses does no harm, and the hidden tests' modules need theirs. */
-const mergeChecksums: Merge = (authors, agents) => {
+const mergeChecksums: FileMerge = (authors, agents) => {
   const own = new Set(agents?.split('\n'))
   const added = (authors?.split('\n') ?? []).filter((line) => line && !own.has(line))
   return added.length === 0 ? agents : `${added.join('\n')}\n${agents ?? ''}`

@@ -1,5 +1,5 @@
 // Turns what `go test` said of one package into a batch of results.
-import type { Batch, ReportedResult } from '../../grader.ts'
+import type { ProcessResults, ReportedResult } from '../../grader.ts'
 import { markOf } from './canary.ts'
 import type { PackageOutcome } from './events.ts'
 
@@ -14,7 +14,7 @@ export function packageBatch(
   outcome: PackageOutcome,
   canary: string,
   declared: Map<string, string>,
-): Batch {
+): ProcessResults {
   const finished = reachedCanary(outcome, canary)
   const tests = [...outcome.tests].filter(([name, { status }]) => {
     if (name.includes(markOf(canary))) return name.includes(canary)
@@ -44,7 +44,11 @@ export function packageBatch(
 }
 
 /** If the reference solution panics too, nothing else would say that these tests don't count. */
-function unstarted(path: string, { tests }: PackageOutcome, declared: Map<string, string>): Batch {
+function unstarted(
+  path: string,
+  { tests }: PackageOutcome,
+  declared: Map<string, string>,
+): ProcessResults {
   const names = [...declared.keys()].filter((name) => TEST_NAME.test(name) && !tests.has(name))
   const message = `An earlier test ended the process, so these never started: ${names.join(', ')}.`
   return names.length > 0 ? [{ name: `${path} > (later tests)`, status: 'failed', message }] : []

@@ -3,7 +3,7 @@ import { textAt } from '../../../../base/files/tree.ts'
 import { Lines } from '../../../../base/lines.ts'
 import { quote } from '../../../../base/shell.ts'
 import type { Sandbox } from '../../../sandbox/sandbox.ts'
-import type { Batch, Report } from '../../grader.ts'
+import type { ProcessResults, Report } from '../../grader.ts'
 import { OUTPUT_BYTES } from '../../runner.ts'
 import { summaryOf } from '../batch-summary.ts'
 import { enter } from '../folders.ts'
@@ -11,7 +11,7 @@ import type { ProjectJob } from '../test-runner.ts'
 import { markOf } from './canary.ts'
 import { ALL_PACKAGES, type Invocation } from './command.ts'
 import { type PackageOutcome, TestEvents } from './events.ts'
-import { importPathOf, type Module, testFolders, workspaceSwitch } from './layout.ts'
+import { type GoModule, importPathOf, testFolders, workspaceSwitch } from './layout.ts'
 import { packageBatch, passedPattern, reachedCanary } from './results.ts'
 
 const NO_GO = 'There is no go on PATH. Install Go, or give the task an image that has it.'
@@ -21,7 +21,7 @@ const LONGEST_PATTERN = 100_000
 interface GoRun {
   sandbox: Sandbox
   job: ProjectJob
-  modules: Module[]
+  modules: GoModule[]
   signal: AbortSignal
 }
 
@@ -50,7 +50,9 @@ async function testModule(run: GoRun, invocation: Invocation): Promise<Report[]>
   if (code === 0 || [...events.packages.values()].some(({ status }) => status === 'failed')) {
     return reports
   }
-  const batches: Batch[] = [[{ name: module.path, status: 'failed', message: events.text.trim() }]]
+  const batches: ProcessResults[] = [
+    [{ name: module.path, status: 'failed', message: events.text.trim() }],
+  ]
   reports.push({ batches, output: events.text })
   if (packages !== ALL_PACKAGES || events.packages.size > 0) return reports
   // Before Go 1.24, one import that is not found keeps every package from running.
@@ -104,7 +106,7 @@ async function confirmPasses(
   for (const result of outcome.tests.values()) result.status ??= 'failed'
 }
 
-function batchOf({ job, modules }: GoRun, path: string, outcome: PackageOutcome): Batch {
+function batchOf({ job, modules }: GoRun, path: string, outcome: PackageOutcome): ProcessResults {
   const files = modules.flatMap((module) =>
     module.files.filter(({ isTest, folder }) => isTest && importPathOf(module, folder) === path),
   )

@@ -2,7 +2,7 @@
 import { isAtOrBelow, type Tree, textAt } from '../../../../base/files/tree.ts'
 import { inFolder } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
-import { importPathOf, type Module, type SourceFile } from './layout.ts'
+import { type GoModule, importPathOf, type SourceFile } from './layout.ts'
 import { directivesNamed, requirementsOf } from './mod-file.ts'
 
 /** These judge results even where the code imports them too, or only another library does. */
@@ -10,11 +10,11 @@ const ASSERTION_LIBRARY =
   /^(github\.com\/(stretchr\/testify|google\/go-cmp|onsi\/g(inkgo|omega)|frankban\/quicktest|matryer\/is|smartystreets\/\w+|golang\/mock)|go\.uber\.org\/(mock|goleak)|gotest\.tools|gopkg\.in\/check\.v1)(\/v\d+)?$/
 const HELPER_FOLDER = /(^|\/)(internal\/|test_?(util|helper)s?(\/|$))/
 
-export const requirementsAt = (tree: Tree, { folder }: Module) =>
+export const requirementsAt = (tree: Tree, { folder }: GoModule) =>
   requirementsOf(textAt(tree, inFolder(folder, 'go.mod')))
 
 /** The files of private packages that use `testing`, and that nothing but tests imports. */
-export function helperFiles(modules: Module[]): Set<string> {
+export function helperFiles(modules: GoModule[]): Set<string> {
   const files = modules.flatMap((module) => module.files)
   const helpers = modules.flatMap((module) => {
     const code = module.files.filter(({ isTest }) => !isTest)
@@ -32,7 +32,7 @@ export function helperFiles(modules: Module[]): Set<string> {
 }
 
 /** The modules that tests judge with, whose source is therefore the author's choice. */
-export function testModules({ starter, reference }: Project, modules: Module[]): Set<string> {
+export function testModules({ starter, reference }: Project, modules: GoModule[]): Set<string> {
   const isTestCode = (file: SourceFile) => file.isTest || file.imports.includes('testing')
   const found = modules.flatMap((module) => {
     const [before, after] = [requirementsAt(starter, module), requirementsAt(reference, module)]
@@ -58,7 +58,7 @@ export const providerOf = (imported: string, modules: string[]) =>
   modules.filter((path) => isAtOrBelow(imported, path)).sort((a, b) => b.length - a.length)[0]
 
 /** What the reference requires and the starter doesn't, of what can be downloaded. */
-export function addedRequirements({ starter, reference }: Project, module: Module) {
+export function addedRequirements({ starter, reference }: Project, module: GoModule) {
   const before = requirementsAt(starter, module)
   const text = textAt(reference, inFolder(module.folder, 'go.mod'))
   const replaced = directivesNamed(text, 'replace').map(({ words }) => words[0])

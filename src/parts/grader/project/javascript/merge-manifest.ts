@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Merge } from '../../restore.ts'
+import type { FileMerge } from '../../restore.ts'
 import { parseManifest } from './manifest.ts'
 
 /** The parts of a package.json that decide what passes. */
@@ -12,7 +12,7 @@ export interface TestSettings {
 export const isManifest = (path: string) => /(^|\/)package\.json$/.test(path)
 
 /** Gives the author's test settings, and all else as the agent left it. */
-export function mergeManifest({ keys, isScript }: TestSettings): Merge {
+export function mergeManifest({ keys, isScript }: TestSettings): FileMerge {
   return (authorsText, agentsText) => {
     const authors = parseManifest(authorsText ?? '{}')
     const agents = parseManifest(agentsText ?? '{}')

@@ -33,7 +33,7 @@ const SETS_VARIABLES = /^(cross-env|env)$/
 export const isAssignment = ({ text }: ShellWord) => /^["']?\w+=/.test(text)
 
 /** The words of the first command in a shell line. */
-export function wordsIn(line: string): ShellWord[] {
+export function scriptWords(line: string): ShellWord[] {
   const [first] = parse(line).commands
   return first?.command.type === 'Command' ? wordsOf(first.command) : []
 }

@@ -10,11 +10,11 @@ import {
   type ScriptCommand,
   type ShellWord,
   scriptVariables,
-  wordsIn,
+  scriptWords,
 } from './scripts.ts'
 
 /** One entry of the `steps` that runners/javascript/project.mjs runs. */
-export type Step = { name: string; folder: string; env: Record<string, string> } & (
+export type ScriptStep = { name: string; folder: string; env: Record<string, string> } & (
   | { line: string }
   /** `bin` is the program that must be installed for it, and options can follow `program`. */
   | { program: string; args: string; bin: string | undefined }
@@ -66,8 +66,8 @@ export function stepsOf(
   tree: Tree,
   commands: ScriptCommand[],
   args: string,
-): Step[] {
-  const steps = commands.flatMap((command): Step[] => {
+): ScriptStep[] {
+  const steps = commands.flatMap((command): ScriptStep[] => {
     const { folder, exports, line } = command
     const env = scriptVariables(tree, command)
     const step = { name: folder ? `${line.trim()} (in ${folder})` : line.trim(), folder, env }
@@ -95,7 +95,7 @@ function testCommand(name: FrameworkName, command: ScriptCommand, at: number, ex
   // A wrapper such as istanbul passes on only what follows `--`.
   const end = words[at + 1]?.value === '--' ? at + 2 : at + 1
   const program = words.slice(0, end).map(({ text }) => text)
-  const args = withoutDropped(name, [...words.slice(end), ...wordsIn(`: ${extra}`).slice(1)])
+  const args = withoutDropped(name, [...words.slice(end), ...scriptWords(`: ${extra}`).slice(1)])
   if (name === 'vitest' && /^(watch|dev)$/.test(args[0] ?? '')) args.shift()
   const started = words[at]?.value ?? ''
   if (name === 'node' && !started.endsWith('borp') && !args.includes('--test'))

@@ -12,7 +12,7 @@ import {
 import { runnerFiles } from '../../runner.ts'
 import type { ProjectJob } from '../test-runner.ts'
 import type { FrameworkName } from './frameworks.ts'
-import type { Step } from './steps.ts'
+import type { ScriptStep } from './steps.ts'
 
 /** What the scripts read as `job`. */
 export interface ScriptJob {
@@ -22,7 +22,7 @@ export interface ScriptJob {
   /** The paths of the author's tests and settings. */
   authors: string[]
   runner?: FrameworkName
-  steps?: Step[]
+  steps?: ScriptStep[]
   /** The tests are those of `hidden/`. */
   hidden?: boolean
   /** The folder of the Vitest that runs `hidden/`, and the author's configuration for it. */

@@ -2,11 +2,11 @@
 import { posix } from 'node:path'
 import { type Tree, textAt } from '../../../../base/files/tree.ts'
 import { quote } from '../../../../base/shell.ts'
-import type { Merge } from '../../restore.ts'
+import type { FileMerge } from '../../restore.ts'
 import { inFolder } from '../folders.ts'
 import type { Project } from '../test-runner.ts'
 import { classFile } from './class-file.ts'
-import { type Module, modulesIn, reactorOf } from './modules.ts'
+import { type MavenModule, modulesIn, reactorOf } from './modules.ts'
 
 const WRAPPED = '"$HOME"/.m2/wrapper'
 
@@ -16,7 +16,7 @@ const hasWrapper = (tree: Tree, root: string) =>
   ['mvnw', '.mvn/wrapper/maven-wrapper.properties'].every((name) => tree.has(inFolder(root, name)))
 
 /** A subshell that runs Maven on the module in `cwd`, and on those that it depends on. */
-export function maven({ starter, cwd }: Project, modules: Module[], words: string[]): string {
+export function maven({ starter, cwd }: Project, modules: MavenModule[], words: string[]): string {
   const root = reactorOf(modules, cwd)
   const program = hasWrapper(starter, root)
     ? `$([ -d ${WRAPPED} ] && echo sh ./mvnw || echo mvn)`
@@ -30,7 +30,7 @@ export function maven({ starter, cwd }: Project, modules: Module[], words: strin
  * Surefire fetches its provider only once it has a test class to run, so `dependency:go-offline`
  * misses it. An empty class makes it do so without running any test.
  */
-export function installLine(project: Project, tested: Module[], merge: Merge): string {
+export function installLine(project: Project, tested: MavenModule[], merge: FileMerge): string {
   const { starter, reference, cwd, args } = project
   const modules = modulesIn(starter)
   const root = reactorOf(modules, cwd)

@@ -1,5 +1,5 @@
 // Keeps the author's test settings in a pom.xml, and the agent's other edits.
-import type { Merge } from '../../restore.ts'
+import type { FileMerge } from '../../restore.ts'
 import {
   descendants,
   type Element,
@@ -74,7 +74,7 @@ const meaningOf = (node: Element): string =>
   `<${node.tag}${node.attributes}>${textOf(node)}${elementsOf(node).map(meaningOf).join('')}</>`
 
 /** `poms` are all of the author's. */
-export function pomMerge(poms: Element[]): Merge {
+export function pomMerge(poms: Element[]): FileMerge {
   const claimOf = claimsOf(poms)
 
   /** The claimed parts of an element that the agent lacks. Undefined where it has none. */

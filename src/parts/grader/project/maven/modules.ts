@@ -7,7 +7,7 @@ import { inFolder, upwardFrom } from '../folders.ts'
 import { descendants, type Element, elementsAt, parseXml, textOf } from './xml.ts'
 
 /** Paths start at the repository's root. */
-export interface Module {
+export interface MavenModule {
   folder: string
   /** The whole document. Undefined where it is not XML. */
   pom: Element | undefined
@@ -33,7 +33,7 @@ export const isSource = (path: string) => /\.(java|kt|groovy|scala)$/.test(path)
 const normal = (path: string) => posix.normalize(path).replace(/^\.\/?$|\/$/, '')
 
 /** Innermost first. */
-export function modulesIn(tree: Tree): Module[] {
+export function modulesIn(tree: Tree): MavenModule[] {
   const poms = new Map(
     [...tree.keys()]
       .filter((path) => isPom(path) && textAt(tree, path) !== undefined)
@@ -52,7 +52,7 @@ export function modulesIn(tree: Tree): Module[] {
 }
 
 /** `lineage` is the module's `project` element, and then those of its parents. */
-function moduleOf(folder: string, pom: Element | undefined, lineage: Element[]): Module {
+function moduleOf(folder: string, pom: Element | undefined, lineage: Element[]): MavenModule {
   const inherited = (...tags: string[]) => lineage.map((one) => textOf(one, ...tags)).find(Boolean)
   const build = inherited('build', 'directory') ?? 'target'
   const own: Record<string, string> = { basedir: '.', 'build.directory': build }
@@ -95,10 +95,10 @@ function moduleOf(folder: string, pom: Element | undefined, lineage: Element[]):
   }
 }
 
-export const moduleHolding = (modules: Module[], path: string) =>
+export const moduleHolding = (modules: MavenModule[], path: string) =>
   modules.find(({ folder }) => !folder || isAtOrBelow(path, folder))
 
-export function isTestOf({ testFolders, sourceFolder }: Module, path: string): boolean {
+export function isTestOf({ testFolders, sourceFolder }: MavenModule, path: string): boolean {
   const isNamedAsTest = /(^|\/)(Test\w*|\w*(Tests?|TestCase))\.\w+$/.test(path)
   return testFolders.some((folder) => {
     if (!isAtOrBelow(path, folder)) return false
@@ -108,8 +108,8 @@ export function isTestOf({ testFolders, sourceFolder }: Module, path: string): b
 }
 
 /** The outermost folder whose build includes the module in `folder`. */
-export function reactorOf(modules: Module[], folder: string): string {
-  const lists = (outer: Module) =>
+export function reactorOf(modules: MavenModule[], folder: string): string {
+  const lists = (outer: MavenModule) =>
     descendants(outer.pom)
       .filter(({ tag }) => tag === 'modules')
       .flatMap((list) => elementsAt(list, 'module'))

@@ -1,8 +1,8 @@
 // Turns Surefire's XML reports into a batch for each module.
 import { posix } from 'node:path'
 import { type JunitCase, junitCases } from '../../formats.ts'
-import type { Batch, ReportedResult } from '../../grader.ts'
-import { isSource, type Module, moduleHolding } from './modules.ts'
+import type { ProcessResults, ReportedResult } from '../../grader.ts'
+import { isSource, type MavenModule, moduleHolding } from './modules.ts'
 
 export interface SurefireReport {
   path: string
@@ -19,13 +19,17 @@ const FAILURE_LINES = [
 const outerClass = (name: string) => name.replace(/[$(].*/s, '')
 
 /** `tests` are the paths of the author's test files. */
-export function batchesOf(reports: SurefireReport[], modules: Module[], tests: string[]): Batch[] {
+export function batchesOf(
+  reports: SurefireReport[],
+  modules: MavenModule[],
+  tests: string[],
+): ProcessResults[] {
   const byClass = new Map<string, string[]>()
   for (const path of tests.filter(isSource)) {
     const { name } = posix.parse(path)
     byClass.set(name, [...(byClass.get(name) ?? []), path])
   }
-  const batches = new Map<Module | undefined, Batch>()
+  const batches = new Map<MavenModule | undefined, ProcessResults>()
   for (const { path, xml } of reports) {
     const module = moduleHolding(modules, path)
     const fileOf = (type: string) => {

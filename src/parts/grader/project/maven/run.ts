@@ -2,12 +2,12 @@
 import { randomUUID } from 'node:crypto'
 import { quote } from '../../../../base/shell.ts'
 import type { Sandbox } from '../../../sandbox/sandbox.ts'
-import type { Batch, Report } from '../../grader.ts'
+import type { ProcessResults, Report } from '../../grader.ts'
 import { OUTPUT_BYTES, readReport } from '../../runner.ts'
 import type { Project, ProjectJob } from '../test-runner.ts'
 import { maven, pathWords } from './command.ts'
 import { buildErrors, readableLog } from './log.ts'
-import { type Module, modulesIn } from './modules.ts'
+import { type MavenModule, modulesIn } from './modules.ts'
 import { batchesOf, rewrittenReports, type SurefireReport } from './reports.ts'
 import { admitCanary, canaryClass, reportSuffix, surefireOptions } from './surefire.ts'
 
@@ -17,7 +17,7 @@ const LOG_BYTES = 16 * 2 ** 20
 /** What is known of a project before any agent has worked on it. */
 export interface MavenProject extends Project {
   /** The author's modules that have tests. */
-  tested: Module[]
+  tested: MavenModule[]
   tests: string[]
   /** The packages, as paths, in which the project must have no class. */
   foreign: string[]
@@ -52,11 +52,11 @@ export async function runMaven(
     modules.flatMap(({ classes }) => project.foreign.map((name) => `${classes}/${name}`)),
   )
   const tampered = replaced.length > 0 || rewrittenReports(reports, log).length > 0
-  const alarm: Batch[] = tampered ? [[{ name: canary, status: 'passed' }]] : []
+  const alarm: ProcessResults[] = tampered ? [[{ name: canary, status: 'passed' }]] : []
   // Told to ignore failures, older versions of Surefire ignore a JVM that died too.
   const died = /^\[ERROR\].*The forked VM terminated without/m.test(log)
   const message = buildErrors(output)
-  const failure: Batch[] =
+  const failure: ProcessResults[] =
     exit.code !== 0 || died ? [[{ name: 'Maven build', status: 'failed', message }]] : []
   return {
     batches: [...failure, ...batchesOf(reports, modules, project.tests), ...alarm],

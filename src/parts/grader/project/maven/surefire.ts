@@ -3,7 +3,7 @@ import { fileEntry, type Tree } from '../../../../base/files/tree.ts'
 import { hashData } from '../../../../base/hash.ts'
 import { inFolder } from '../folders.ts'
 import { isTestPlugin } from './merge-pom.ts'
-import type { Module } from './modules.ts'
+import type { MavenModule } from './modules.ts'
 import { descendants, type Element, element, elementsOf, textOf, writeXml } from './xml.ts'
 
 /** It fits Surefire's usual patterns, at both ends. */
@@ -21,7 +21,7 @@ export const surefireOptions = (canary: string) => [
 ]
 
 /** The poms that had to change, and the arguments to use. */
-export function admitCanary(modules: Module[], args: string, canary: string) {
+export function admitCanary(modules: MavenModule[], args: string, canary: string) {
   const name = canaryClass(canary)
   const plugins = modules.flatMap(({ pom }) => descendants(pom).filter(isTestPlugin))
   const settings = plugins.flatMap(descendants)

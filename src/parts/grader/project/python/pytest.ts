@@ -14,11 +14,11 @@ import { localPluginFiles, ownPlugins, pythonFiles, shadowing } from './modules.
 import {
   findSettings,
   listSetting,
+  optionWords,
   ownerOfSettings,
+  type PytestSettings,
   pathsSetting,
-  type Settings,
   settingsAt,
-  wordsIn,
 } from './settings.ts'
 
 const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'Pipfile', 'requirements.txt']
@@ -59,7 +59,7 @@ export const pytestRunner: TestRunner = {
     const importFolders = [cwd, ...sources, ...pathsSetting(settings, 'pythonpath')]
     const shadows = shadowing(reference, isTest, importFolders)
     const plugins = localPluginFiles(project, {
-      options: [...listSetting(settings, 'addopts'), ...wordsIn(args)],
+      options: [...listSetting(settings, 'addopts'), ...optionWords(args)],
       conftests: pythonFiles(reference).filter(isConftest),
       importFolders,
     })
@@ -94,8 +94,11 @@ export const pytestRunner: TestRunner = {
 }
 
 /** The settings that apply, and the arguments that make pytest find them. */
-function settingsOf({ reference, cwd, args }: Project): { settings?: Settings; args: string } {
-  const words = wordsIn(args)
+function settingsOf({ reference, cwd, args }: Project): {
+  settings?: PytestSettings
+  args: string
+} {
+  const words = optionWords(args)
   const named = /(?:^| )(?:-c ?|--config-file[ =])(\S+)/.exec(words.join(' '))?.[1]
   if (named) return { settings: settingsAt(reference, inFolder(cwd, named)), args }
   const settings = findSettings(reference, upwardFrom(cwd))
@@ -107,7 +110,7 @@ function settingsOf({ reference, cwd, args }: Project): { settings?: Settings; a
   return { settings: inner, args: `${folder} ${args}`.trim() }
 }
 
-function namedAsTest(settings: Settings | undefined): (path: string) => boolean {
+function namedAsTest(settings: PytestSettings | undefined): (path: string) => boolean {
   const listed = listSetting(settings, 'python_files')
   const patterns = listed.length > 0 ? listed : ['test_*.py', '*_test.py']
   const matches = picomatch(patterns.map((pattern) => `**/${pattern}`))
@@ -117,7 +120,7 @@ function namedAsTest(settings: Settings | undefined): (path: string) => boolean 
   return (path) => matches(path) && (!fitsAny || TEST_FOLDER.test(path) || usual.test(path))
 }
 
-function testFiles(settings: Settings | undefined, { args, cwd }: Project) {
+function testFiles(settings: PytestSettings | undefined, { args, cwd }: Project) {
   const named = namedAsTest(settings)
   // pytest goes by `testpaths` only in the folder of its settings, and when it is given no path.
   const applies = !args && inFolder(cwd, '.') === posix.dirname(settings?.path ?? '')

@@ -1,7 +1,7 @@
 // Reads what a Python project declares that its tests need.
 import { type Tree, textAt } from '../../../../base/files/tree.ts'
 import { inFolder } from '../folders.ts'
-import { parseToml, stringsIn, type Table, tableAt } from '../toml.ts'
+import { parseToml, stringsIn, type TomlTable, tableAt } from '../toml.ts'
 import { iniValues } from './ini.ts'
 
 /** A named list of requirements. `text` is the list as it is written. */
@@ -70,13 +70,13 @@ function declaredIn(tree: Tree, folder: string): Declared[] {
 }
 
 /** setup.py is a program, so this sees only the keys that are written out. */
-function extrasInSetupPy(text: string): Table {
+function extrasInSetupPy(text: string): TomlTable {
   if (!text.includes('extras_require')) return {}
   const keys = text.matchAll(/["']?\b(tests?|testing|dev)["']?\]?\s*[:=]\s*(\[[^\]]*\]|\w+)/g)
   return Object.fromEntries([...keys].map(([, name, list]) => [name, list]))
 }
 
-function expandGroup(groups: Table, name: string, above: string[] = []): string[] {
+function expandGroup(groups: TomlTable, name: string, above: string[] = []): string[] {
   const entries = groups[name]
   if (!Array.isArray(entries) || above.includes(name)) return []
   return entries.flatMap((entry) => {
@@ -86,7 +86,7 @@ function expandGroup(groups: Table, name: string, above: string[] = []): string[
   })
 }
 
-function toolLists(pyproject: Table | undefined, tox: string): Record<string, string[]> {
+function toolLists(pyproject: TomlTable | undefined, tox: string): Record<string, string[]> {
   const tool = (...keys: string[]) => tableAt(pyproject, 'tool', ...keys) ?? {}
   const hatch = (name: string) =>
     ['dependencies', 'extra-dependencies'].flatMap((key) =>

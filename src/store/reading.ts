@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { SetupError } from '../base/errors.ts'
-import { findStore, isServer, locationOf } from '../store/location.ts'
-import { openStore } from '../store/open.ts'
-import { endAbandonedAttempts, hasOpenAttempts } from '../store/ownership.ts'
-import { RUN_FIRST } from '../store/read.ts'
-import type { Database } from '../store/tables.ts'
+import { findStore, isServer, locationOf } from './location.ts'
+import { openStore } from './open.ts'
+import { endAbandonedAttempts, hasOpenAttempts } from './ownership.ts'
+import { RUN_FIRST } from './read.ts'
+import type { Database } from './tables.ts'
 
 export interface StoreOptions {
   /** Default: that of the project which `cwd` is in. */

@@ -1,12 +1,12 @@
 import { basename } from 'node:path'
 import { diffLines } from 'diff'
 import pc from 'picocolors'
-import { listNames } from '../../src/analysis/summary/wording.ts'
-import { percent } from '../../src/base/units.ts'
-import type { ShownPrompt } from '../../src/engine/inspect/prompts.ts'
-import { termsKept } from '../content/manipulation.ts'
-import type { Look } from './screen.ts'
-import { indented, inert, inertLine, marked, wrap } from './text.ts'
+import { termsKept } from '../../../reporters/content/manipulation.ts'
+import type { Look } from '../../../reporters/terminal/screen.ts'
+import { indented, inert, inertLine, marked, wrap } from '../../../reporters/terminal/text.ts'
+import { percent } from '../../base/units.ts'
+import { listNames } from '../../base/words.ts'
+import type { ShownPrompt } from '../../engine/inspect/prompts.ts'
 
 /** What `trials prompts` prints. */
 export function formatPrompts(prompts: ShownPrompt[], { columns, color }: Look): string {

@@ -9,28 +9,16 @@ import {
 import { dirname, join } from 'node:path'
 import type { Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
-import { type FormatName, piecesOf } from '../../reporters/export/formats.ts'
-import { codeOf, messageOf, SetupError } from '../base/errors.ts'
-import { findRun, readRun, type StoredRun } from '../store/read.ts'
-import type { Database } from '../store/tables.ts'
-import { type StoreOptions, withStore } from './store.ts'
+import { codeOf, messageOf, SetupError } from '../../src/base/errors.ts'
+import type { StoredRun } from '../../src/store/read.ts'
+import { findRun, readRun } from '../../src/store/read.ts'
+import type { StoreOptions } from '../../src/store/reading.ts'
+import { withStore } from '../../src/store/reading.ts'
+import type { Database } from '../../src/store/tables.ts'
+import type { FormatName } from './formats.ts'
+import { piecesOf } from './formats.ts'
 
-export interface ExportOptions extends StoreOptions {
-  format: FormatName
-  /** A file, or for `atif` a folder. Default: stdout. */
-  output?: string | Writable
-}
-
-/** Gives the run's id. */
-export function exportRun(name: string | undefined, options: ExportOptions): Promise<string> {
-  return withStore(options, async (db) => {
-    const run = await readRun(db, await findRun(db, name))
-    await write(run, db, options)
-    return run.id
-  })
-}
-
-export async function write(
+export async function writeRun(
   run: StoredRun,
   db: Database,
   { format, output = process.stdout }: ExportOptions,
@@ -46,9 +34,7 @@ export async function write(
   try {
     mkdirSync(format === 'atif' ? output : dirname(output), { recursive: true })
     if (format === 'atif') {
-      for await (const one of (await import('../../reporters/export/atif.ts')).trajectoriesOf(
-        run,
-      )) {
+      for await (const one of (await import('./atif.ts')).trajectoriesOf(run)) {
         writeFileSync(join(output, `${one.session_id}.json`), `${JSON.stringify(one, null, 2)}\n`)
       }
       return
@@ -60,4 +46,19 @@ export async function write(
     if (existsSync(draft)) rmSync(draft)
     throw new SetupError(`${output} can't be written: ${messageOf(error)}`)
   }
+}
+
+export interface ExportOptions extends StoreOptions {
+  format: FormatName
+  /** A file, or for `atif` a folder. Default: stdout. */
+  output?: string | Writable
+}
+
+/** Gives the run's id. */
+export function exportRun(name: string | undefined, options: ExportOptions): Promise<string> {
+  return withStore(options, async (db) => {
+    const run = await readRun(db, await findRun(db, name))
+    await writeRun(run, db, options)
+    return run.id
+  })
 }

@@ -1,12 +1,12 @@
 import pc from 'picocolors'
-import { taskLabel } from '../../src/analysis/summary/wording.ts'
-import { plural, when } from '../../src/base/units.ts'
-import type { ProbeResult } from '../../src/engine/inspect/probe.ts'
-import { withInterval } from '../content/cells.ts'
-import { SCRIPTED } from '../content/notes.ts'
-import { layOut, tableOf } from '../content/table.ts'
-import type { Look } from './screen.ts'
-import { clip, indented, inert, marked } from './text.ts'
+import { withInterval } from '../../../reporters/content/cells.ts'
+import { SCRIPTED } from '../../../reporters/content/notes.ts'
+import { layOut, tableOf } from '../../../reporters/content/table.ts'
+import type { Look } from '../../../reporters/terminal/screen.ts'
+import { clip, indented, inert, marked } from '../../../reporters/terminal/text.ts'
+import { plural, when } from '../../base/units.ts'
+import { taskLabel } from '../../base/words.ts'
+import type { ProbeResult } from '../../engine/inspect/probe.ts'
 
 const OUTPUTS_SHOWN = 4
 const OUTPUT_WIDTH = 160

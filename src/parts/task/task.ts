@@ -1,8 +1,8 @@
-import type { Tree } from '../base/files/tree.ts'
-import type { RunnerName } from '../parts/grader/project/registry.ts'
-import type { ProjectRunner } from '../parts/grader/project/test-runner.ts'
-import type { TaskImage, WholeContainer } from '../parts/sandbox/backend.ts'
-import type { CheckSettings } from './checks.ts'
+import type { Tree } from '../../base/files/tree.ts'
+import type { CheckSettings } from '../../data/checks.ts'
+import type { TaskImage, WholeContainer } from '../../data/container.ts'
+import type { RunnerName } from '../grader/project/registry.ts'
+import type { ProjectRunner } from '../grader/project/test-runner.ts'
 
 export interface Setup {
   run: string

@@ -1,12 +1,12 @@
 import picocolors from 'picocolors'
-import type { Diagnosis } from '../../src/cli/doctor/doctor.ts'
-import type { Finding } from '../../src/cli/doctor/finding.ts'
-import type { Look } from './screen.ts'
-import { inert, pad, wrap } from './text.ts'
+import type { Look } from '../../../reporters/terminal/screen.ts'
+import { inert, pad, wrap } from '../../../reporters/terminal/text.ts'
+import type { DoctorReport } from './doctor.ts'
+import type { Finding } from './finding.ts'
 
 const NAME_WIDTH = 12
 
-export function formatDiagnosis(diagnosis: Diagnosis, { columns, color }: Look): string {
+export function formatDiagnosis(diagnosis: DoctorReport, { columns, color }: Look): string {
   const { bold, green, red, yellow } = picocolors.createColors(color)
   const marks = { usable: green('✓'), unusable: red('✗'), unknown: yellow('?') }
   const row = ({ name, status, detail }: Finding) =>

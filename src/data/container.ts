@@ -1,0 +1,13 @@
+import type { Tree } from '../base/files/tree.ts'
+
+/** What a task says about its container: an image, or the files to build one from. */
+export type TaskImage = { name: string } | { context: Tree }
+
+/** A task whose work is all of its container, which is as its image and these settings make it. */
+export interface WholeContainer {
+  /** Default: the image's. */
+  workdir?: string
+  env: Record<string, string>
+  cpus?: number
+  memoryMb?: number
+}

@@ -1,0 +1,23 @@
+/** How to reach and sample a provider's model. */
+export interface ModelSettings {
+  /** `provider/name`, where the provider is `anthropic`, `openai`, `ollama` or `gemini`. */
+  model: string
+  /** Another endpoint than the provider's own. */
+  baseUrl?: string
+  /** Sent only where the model accepts it. */
+  temperature?: number
+  /** Sent only where the model accepts it. */
+  seed?: number
+  /** Ollama's context window, in tokens. */
+  contextTokens?: number
+  /** Take this long a silence from the provider for a broken connection. Off by default. */
+  stallMs?: number
+}
+
+/** US dollars per million tokens. Cache reads and writes cost as much as input unless given. */
+export interface Price {
+  input: number
+  output: number
+  cacheRead?: number
+  cacheWrite?: number
+}

@@ -1,0 +1,59 @@
+import type { Metric } from './record.ts'
+import type { Material } from './tally.ts'
+
+/** All that planning needs of an arm. It is plain data, and so can come from another machine. */
+export interface ArmProfile {
+  name: string
+  n: number
+  /** The name of its spec's file. */
+  specFile: string
+  answer?: string
+  /** Its result is an answer. */
+  answers: boolean
+  /** The small files that its agent starts with, where that is so. */
+  material: Material['files']
+  /** A trial of it can cost money. */
+  paid: boolean
+  /** We can't see all that its agent depends on. */
+  opaque: boolean
+  /** The same for arms that share a rate limit. */
+  provider: string
+  description: ArmDescription
+  cells: CellProfile[]
+}
+
+export interface CellProfile {
+  task: string
+  spec: string | null
+  /** Every trial's prompt, unless a function gives it. Empty where a trial has yet to rewrite the spec. */
+  prompt: string
+  rewrite?: { recipe: string; per: 'trial' | 'arm'; byModel: boolean }
+  /** What the run fingerprint covers beside the prompt. */
+  identity: Record<string, unknown>
+  /** The grade fingerprint, and the stored listing of the hidden tests. */
+  graded: { by: string; hidden: string } | null
+  inspection: string | null
+  /** Set where shards have been merged: their seed and sample, and the trials that they ran anew. */
+  merged?: { seed: number; sampleId: number; fresh: number[] }
+}
+
+/** How an arm was set up in a run. */
+export interface ArmDescription {
+  agent: string
+  sandbox: string
+  isolated: boolean
+  scripted: boolean
+  /** Its style and model, where it rewrites the spec. */
+  rewriter?: string
+  /** Set where watch mode ran only a few trials, in place of `fullN` a task. */
+  preview?: { fullN: number }
+  /** Such as 2/4, where it has only a share of its trials. */
+  shard?: string
+  notes: string[]
+  /** The user's own rates and measures. */
+  metrics?: Metric[]
+  /** What may end it before `maxN` trials a task. */
+  stopEarly?: { by: 'comparison' | 'gate'; maxN: number }
+  /** Its options with the defaults filled in, and the agent and sandbox as resolved. */
+  settings: { limits: { timeMs: number }; [option: string]: unknown }
+}

@@ -1,0 +1,20 @@
+import type { PlannedComparison } from '../../data/comparison.ts'
+import type { GateResult, Metric } from '../../data/record.ts'
+import type { PromptedArm } from './sample-requests.ts'
+import type { StopRule } from './stopping.ts'
+
+export interface ExperimentOutline {
+  name: string
+  file: string
+  /** Its arms that this run leaves out. */
+  absentArms: string[]
+  gates: Pick<GateResult, 'name' | 'advisory'>[]
+  metrics?: Metric[]
+}
+
+/** An experiment that has passed its checks. */
+export interface CheckedExperiment extends ExperimentOutline {
+  arms: PromptedArm[]
+  comparisons: PlannedComparison[]
+  rules: StopRule[]
+}

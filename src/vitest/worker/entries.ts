@@ -1,0 +1,22 @@
+import type { DeclaredArm, PromptFunction } from '../../data/arm.ts'
+import type { TrialRecord } from '../../data/record.ts'
+import type { Material } from '../../data/tally.ts'
+import type { CollectedArm } from '../protocol.ts'
+import type { Declared } from './declare.ts'
+
+export interface ArmEntry extends Declared {
+  data: DeclaredArm
+  prompt: PromptFunction | undefined
+  /** Set once it has been checked. */
+  material?: Material
+  /** Set once its trials have been collected. */
+  result?: CollectedArm
+  /** Fetched for the first gate that runs after that. */
+  records?: TrialRecord[]
+}
+
+export interface GateEntry extends Declared {
+  assertions: () => unknown
+  advisory: boolean
+  stopEarly: boolean
+}
