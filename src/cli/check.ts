@@ -10,7 +10,7 @@ import { plural } from '../base/units.ts'
 import type { SandboxName } from '../data/arm.ts'
 import { DEFAULT_REPEATS, runTaskCheck } from '../engine/inspect/task-check.ts'
 import { findTasks } from '../parts/task/find.ts'
-import { FORMAT_MARKS } from '../parts/task/load.ts'
+import { TASK_FORMATS } from '../parts/task/registry.ts'
 import { lookOf } from './look.ts'
 import { checkContextOf, type ProjectOptions, projectSettings, withResources } from './project.ts'
 
@@ -62,9 +62,7 @@ function tasksBelow(cwd: string): string[] {
       .filter((path) => /^(fix|grader):/m.test(readText(resolve(cwd, path), path)))
       .map(dirname)
       .filter((folder) => existsSync(resolve(cwd, folder, 'spec.md'))),
-    ...Object.values(FORMAT_MARKS).flatMap((mark) =>
-      find(mark).map((path) => path.slice(0, -mark.length)),
-    ),
+    ...TASK_FORMATS.flatMap(({ mark }) => find(mark).map((path) => path.slice(0, -mark.length))),
   ].map((folder) => resolve(cwd, folder))
   const outermost = [...new Set(folders)].filter(
     (one, _, all) => !all.some((other) => other !== one && isWithin(one, other)),

@@ -5,6 +5,7 @@ import { SetupError } from '../base/errors.ts'
 import { strict } from '../base/input/check.ts'
 import { milliseconds, positiveInt, text } from '../base/input/values.ts'
 import { STYLE_NAMES } from '../data/arm.ts'
+import { AGENT_NAMES, agentDescriptor } from '../parts/agent/registry.ts'
 import { Spending } from './dispatch/budget.ts'
 import { Run } from './run.ts'
 import type { RunResources } from './run-resources.ts'
@@ -12,7 +13,7 @@ import type { Settings } from './settings.ts'
 
 /** What an arm can be given without code. None of it names a program or an address. */
 export const plainArm = {
-  agent: z.enum(['builtin', 'claudeCode', 'codex', 'openclaw', 'reference', 'idle']).optional(),
+  agent: z.enum(AGENT_NAMES).optional(),
   model: text.optional(),
   spec: text.optional(),
   style: z.enum(STYLE_NAMES).optional(),
@@ -47,10 +48,11 @@ function optionsOf(name: string, arm: Plain & Own) {
   }
   if (style && append)
     throw new SetupError(`Arm "${name}" has both a style and a text to append. Keep one.`)
-  const agent =
-    kind === 'reference' || kind === 'idle'
-      ? { kind }
-      : { kind, model, ...(kind === 'command' && { run: command }) }
+  const agent = {
+    kind,
+    ...(agentDescriptor({ kind }).capabilities.takesModel && { model }),
+    ...(!arm.agent && command && { run: command }),
+  }
   const prompt = style
     ? { kind: 'restyle', style, ...(rewriter && { model: rewriter }) }
     : append && { kind: 'function' }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { AGENT_NAMES } from '../../parts/agent/registry.ts'
 import { exitWith, inProject, parseCount, repeated, storeOption } from './options.ts'
 
 const RUN_HELP = `
@@ -21,14 +22,7 @@ export function addRunning(program: Command): void {
     .option('--arm <arm>', 'an arm; repeatable', repeated, [])
     .option('-n, --n <count>', 'trials an arm (default: 20)', parseCount)
     .addOption(
-      new Option('--agent <agent>', 'for every arm (default: builtin)').choices([
-        'builtin',
-        'claudeCode',
-        'codex',
-        'openclaw',
-        'reference',
-        'idle',
-      ]),
+      new Option('--agent <agent>', 'for every arm (default: builtin)').choices(AGENT_NAMES),
     )
     .option('--model <provider/name>', 'the agent’s model')
     .option('--script <path>', 'a scripted model in its place')

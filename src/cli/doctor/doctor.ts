@@ -1,7 +1,7 @@
 import { findProgram } from '../../base/files/paths.ts'
 import { Backends } from '../../engine/prepare/backends.ts'
 import { resolveSettings } from '../../engine/settings.ts'
-import { CLIS } from '../../parts/agent/prepare.ts'
+import { AGENT_DESCRIPTORS } from '../../parts/agent/registry.ts'
 import type { Backend, BackendContext } from '../../parts/sandbox/backend.ts'
 import { findEngine } from '../../parts/sandbox/docker/engine.ts'
 import { checkNemoclaw } from '../../parts/sandbox/nemoclaw/program.ts'
@@ -47,13 +47,14 @@ export async function diagnose(root: string, env: NodeJS.ProcessEnv): Promise<Do
   const backend = usable(here) ? await backends.get(here) : undefined
 
   const agents: Finding[] = []
-  for (const [kind, load] of Object.entries(CLIS)) {
-    const { program } = await load()
+  for (const { kind, capabilities, program: programOf } of AGENT_DESCRIPTORS) {
+    const program = await programOf?.()
+    if (!program) continue
     const own = await finding(kind, async () => {
       const provider = await needed(backend).provide({ network: false, program })
       return `${program.name} ${provider.program?.version} runs in ${here}.`
     })
-    const images = ['docker', ...(kind === 'openclaw' ? ['nemoclaw'] : [])].filter(usable)
+    const images = ['docker', capabilities.preferredSandbox ?? ''].filter(usable)
     const elsewhere = own.status === 'unusable' && images.length > 0
     agents.push(
       elsewhere

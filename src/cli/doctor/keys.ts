@@ -4,17 +4,12 @@ import { parseJson } from '../../base/lines.ts'
 import { Redactor } from '../../base/redact.ts'
 import { addressed } from '../../parts/gateway/request.ts'
 import { BrokenConnection, Rejection } from '../../parts/provider/failure.ts'
-import { type ProviderId, type Route, routeWithKey, secretsOf } from '../../parts/provider/route.ts'
+import type { ProviderId } from '../../parts/provider/registry.ts'
+import { PROVIDERS, providerDescriptor } from '../../parts/provider/registry.ts'
+import { type Route, routeWithKey, secretsOf } from '../../parts/provider/route.ts'
 import type { Finding } from './finding.ts'
 
 const PATIENCE_MS = 8000
-
-const LISTS: Record<ProviderId, string> = {
-  anthropic: '/v1/models',
-  openai: '/v1/models',
-  gemini: '/v1beta/models',
-  ollama: '/api/tags',
-}
 
 /** Asks each provider that has a key for its list of models, which is free. */
 export function checkKeys(env: NodeJS.ProcessEnv): Promise<Finding[]> {
@@ -27,29 +22,25 @@ export function checkKeys(env: NodeJS.ProcessEnv): Promise<Finding[]> {
       return { name, status: 'unusable', detail: messageOf(error) }
     }
   }
-  return Promise.all((Object.keys(LISTS) as ProviderId[]).map(check))
+  return Promise.all(PROVIDERS.map(({ kind }) => check(kind)))
 }
 
 async function ask(route: Route): Promise<Omit<Finding, 'name'>> {
   const { provider, keyVariable, endpoint } = route
-  const { url, headers } = addressed(route, LISTS[provider])
+  const { modelList, selfHosted } = providerDescriptor(provider)
+  const { url, headers } = addressed(route, modelList.path)
   let status: number
   let body: unknown
   try {
     const reply = await request(url, {
-      headers: {
-        ...headers,
-        ...(provider === 'anthropic' && { 'anthropic-version': '2023-06-01' }),
-      },
+      headers: { ...headers, ...modelList.headers },
       signal: AbortSignal.timeout(PATIENCE_MS),
       reset: true,
     })
     status = reply.statusCode
     body = parseJson(await reply.body.text())
   } catch (error) {
-    const fix = keyVariable
-      ? 'Check the address and your network.'
-      : 'Run "ollama serve", or set OLLAMA_HOST.'
+    const fix = selfHosted?.startAdvice ?? 'Check the address and your network.'
     return {
       status: 'unusable',
       detail: `${new BrokenConnection(endpoint.url, error).message}. ${fix}`,

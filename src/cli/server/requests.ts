@@ -8,7 +8,7 @@ import { suggest } from '../../base/input/suggest.ts'
 import { text } from '../../base/input/values.ts'
 import { taskRequestSchema } from '../../engine/run-task.ts'
 import { findTasks } from '../../parts/task/find.ts'
-import { formatOf } from '../../parts/task/load.ts'
+import { formatOf } from '../../parts/task/registry.ts'
 
 const how = {
   reuse: z.enum(['always', 'resume', 'never']).optional(),

@@ -81,8 +81,7 @@ export async function supervise(
       if (over) return
       keep(log.record({ ...redactor.data(event), atMs: clock.elapsedMs }))
       if (event.type !== 'command') tools.see(event)
-      // A custom agent's commands are its calls, unless it records calls of its own.
-      else if (arm.settings.agent.kind === 'custom') commands.see(event)
+      else if (arm.agent.commandsAreCalls) commands.see(event)
       const { toolCalls, ...seen } = (tools.totals.toolCalls > 0 ? tools : commands).totals
       if (toolCalls > 0) add({ ...seen, toolCalls: countsItself ? undefined : toolCalls })
     },

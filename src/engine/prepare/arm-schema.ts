@@ -5,7 +5,7 @@ import { suggest } from '../../base/input/suggest.ts'
 import { milliseconds, positiveInt, text } from '../../base/input/values.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import { checksSchema, workspacePath } from '../../data/checks.ts'
-import { agentSchema } from '../../parts/agent/schema.ts'
+import { agentSchema } from '../../parts/agent/registry.ts'
 import { harnessSchema } from '../../parts/harness/schema.ts'
 import { restyleSchema } from '../../parts/prompt/schema.ts'
 

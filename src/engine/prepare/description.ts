@@ -63,8 +63,8 @@ export function describeSetUp(arm: PreparedArm): ArmDescription {
   }
 }
 
-export function isOpaque({ settings, cells }: PreparedArm): boolean {
-  return settings.agent.kind === 'command' && cells.some(({ sandboxes }) => !sandboxes.isolated)
+export function isOpaque({ agent, cells }: PreparedArm): boolean {
+  return Boolean(agent.usesHostPrograms) && cells.some(({ sandboxes }) => !sandboxes.isolated)
 }
 
 /** One arm's spec on a task, and the `file` of the task that it is. */

@@ -7,8 +7,8 @@ import { Memo } from '../../base/memo.ts'
 import { Redactor } from '../../base/redact.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import type { MeteredLimit } from '../../parts/agent/agent.ts'
-import { agentName, prepareAgent } from '../../parts/agent/prepare.ts'
 import { cannotPrice } from '../../parts/agent/pricing.ts'
+import { agentDescriptor, agentTitle } from '../../parts/agent/registry.ts'
 import { isPaid } from '../../parts/provider/choose.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
 import { findTasks } from '../../parts/task/find.ts'
@@ -125,8 +125,10 @@ export class Preparer {
         tasks.push(await this.#memo.once(['task', folder], () => loadTask(folder, this.#context)))
       }
     })
-    const agent = await explained(`${subject} uses ${agentName(settings.agent)}, but `, () =>
-      this.#memo.once(['agent', settings.agent], () => prepareAgent(settings.agent, root, env)),
+    const agent = await explained(`${subject} uses ${agentTitle(settings.agent)}, but `, () =>
+      this.#memo.once(['agent', settings.agent], () =>
+        agentDescriptor(settings.agent).load(settings.agent, root, env),
+      ),
     )
     for (const limit of METERED) {
       const reason = settings.limits[limit] !== undefined && agent.cannotMeter(limit)

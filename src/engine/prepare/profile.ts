@@ -62,9 +62,6 @@ async function cellProfile(
   }
 }
 
-/** What we can't see into, such as a custom agent, is taken to cost money. */
-function costsMoney({ settings: { agent }, cells }: PreparedArm): boolean {
-  const rewrites = cells.some(({ recipe }) => recipe && isPaid(recipe.rewriter.settings))
-  const reachesOut = agent.kind === 'command' && !agent.model && agent.secrets.length > 0
-  return rewrites || reachesOut || agent.kind === 'custom' || ('model' in agent && isPaid(agent))
+function costsMoney({ agent, cells }: PreparedArm): boolean {
+  return agent.paid || cells.some(({ recipe }) => recipe && isPaid(recipe.rewriter.settings))
 }

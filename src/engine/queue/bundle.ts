@@ -7,13 +7,14 @@ import { type Entry, fileEntry, type Tree } from '../../base/files/tree.ts'
 import { ownFilesOf } from '../../base/module/imports.ts'
 import { findModule } from '../../base/module/load.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
+import { agentDescriptor } from '../../parts/agent/registry.ts'
 import { scriptFiles } from '../../parts/provider/scripted.ts'
 import { checkout } from '../../parts/task/checkout.ts'
 import { packCheckout } from '../../parts/task/fetched.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { readPart } from '../../parts/task/folder.ts'
-import { formatOf } from '../../parts/task/load.ts'
 import { readTaskFile } from '../../parts/task/native.ts'
+import { formatOf } from '../../parts/task/registry.ts'
 import type { CheckoutContext } from '../../parts/task/remote.ts'
 import { readArmFiles } from '../prepare/arm-files.ts'
 import { type ArmSettings, parseArm } from '../prepare/arm-schema.ts'
@@ -92,12 +93,10 @@ export async function bundleOf(
 
 function pathsIn({ agent, harness, prompt }: ArmSettings) {
   const models = [agent, prompt].map((user) => Object(user).model)
+  const { modules = [], mounts = [] } = agentDescriptor(agent).files?.(agent) ?? {}
   return {
-    modules: [
-      ...[agent, harness].flatMap((one) => (one?.kind === 'custom' ? one.path : [])),
-      ...(agent.kind === 'builtin' ? [agent.tools.narrator ?? [], agent.tools.add].flat() : []),
-    ],
+    modules: [...modules, ...(harness?.kind === 'custom' ? [harness.path] : [])],
     scripts: models.flatMap((model): string[] => (typeof model === 'object' ? [model.path] : [])),
-    mounts: agent.kind === 'command' ? agent.mount : [],
+    mounts,
   }
 }

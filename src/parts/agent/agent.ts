@@ -87,6 +87,12 @@ export interface PreparedAgent {
   /** What decides its behaviour, for the fingerprint. No paths, no keys. */
   identity: unknown
   scripted: boolean
+  /** A trial of it can cost money. */
+  paid: boolean
+  /** Without isolation it may run any program of the host's, which no fingerprint covers. */
+  usesHostPrograms?: boolean
+  /** The commands that it runs count as its tool calls, unless it records calls of its own. */
+  commandsAreCalls?: boolean
   /** What the user should know about it, such as a setting that is not sent. */
   notes: string[]
   /** What it asks of its sandbox. */

@@ -1,21 +1,55 @@
 import { dirname, join } from 'node:path'
+import { z } from 'zod'
 import { SetupError } from '../../base/errors.ts'
 import { Mounts } from '../../base/files/mounts.ts'
 import { isFolder } from '../../base/files/paths.ts'
-import { keysIn, secretValues } from '../../base/input/secrets.ts'
+import { strict } from '../../base/input/check.ts'
+import { envSchema, keysIn, secretsSchema, secretValues } from '../../base/input/secrets.ts'
+import { text } from '../../base/input/values.ts'
 import { quote } from '../../base/shell.ts'
 import type { Access } from '../gateway/gateway.ts'
+import { isPaid } from '../provider/choose.ts'
 import { keysOf } from '../provider/route.ts'
+import { endpointOptions, gatewayModelName } from '../provider/schema.ts'
 import type { OpenAgent, PreparedAgent } from './agent.ts'
+import type { AgentDescriptor } from './descriptor.ts'
 import { exitOf } from './exit.ts'
 import { cannotPrice } from './pricing.ts'
-import type { CommandSettings } from './schema.ts'
 
 // Its HTTP client is slow to load.
 const gateway = () => import('../gateway/gateway.ts')
 
-export async function commandAgent(
-  settings: CommandSettings,
+const schema = strict({
+  kind: z.literal('command'),
+  run: text,
+  mount: z
+    .union([text, z.array(text)], {
+      error: 'Give the path of a file or folder, or a list of them.',
+    })
+    .transform((paths) => [paths].flat())
+    .default([]),
+  env: envSchema,
+  secrets: secretsSchema,
+  model: gatewayModelName.optional(),
+  ...endpointOptions,
+}).superRefine(({ model, baseUrl, price }, context) => {
+  const path = [baseUrl ? 'baseUrl' : 'price']
+  const message = 'It belongs to a model. Give the command one, or remove it.'
+  if (!model && (baseUrl || price)) context.addIssue({ code: 'custom', path, input: '…', message })
+})
+
+export const commandDescriptor = {
+  kind: 'command',
+  usage: 'command({ run })',
+  schema,
+  capabilities: { byName: false, takesModel: true },
+  title: () => 'command()',
+  files: ({ mount }) => ({ mounts: mount }),
+  load: commandAgent,
+} satisfies AgentDescriptor<typeof schema>
+
+async function commandAgent(
+  settings: z.output<typeof schema>,
   root: string,
   hostEnv: NodeJS.ProcessEnv,
 ): Promise<PreparedAgent> {
@@ -73,6 +107,9 @@ export async function commandAgent(
       model: model?.identity,
     },
     scripted: false,
+    // With a secret and no model of ours, it may call one by itself.
+    paid: name ? isPaid(settings) : secretNames.length > 0,
+    usesHostPrograms: true,
     notes: model?.notes ?? [],
     needs: { mounts: mounts.paths, model: model && { route: model.route, inside: true } },
     secrets: [...Object.values(secrets), ...keysIn(env), ...(model ? keysOf(model.route) : [])],

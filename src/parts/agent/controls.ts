@@ -1,4 +1,6 @@
+import { z } from 'zod'
 import { SetupError } from '../../base/errors.ts'
+import { strict } from '../../base/input/check.ts'
 import { harborScripts, solveCommand } from '../grader/harbor.ts'
 import type { PreparedAgent } from './agent.ts'
 
@@ -12,10 +14,11 @@ const NOTHING_USED = {
 }
 
 /** Does nothing: the floor of a task. */
-export const idleAgent: PreparedAgent = {
+const idleAgent: PreparedAgent = {
   label: 'idle',
   identity: { kind: 'idle' },
   scripted: false,
+  paid: false,
   notes: [],
   cannotMeter: () => undefined,
   open: async () => ({
@@ -27,7 +30,7 @@ export const idleAgent: PreparedAgent = {
 }
 
 /** Applies the task's solution: its ceiling. */
-export const referenceAgent: PreparedAgent = {
+const referenceAgent: PreparedAgent = {
   ...idleAgent,
   label: 'reference',
   identity: { kind: 'reference' },
@@ -46,3 +49,16 @@ export const referenceAgent: PreparedAgent = {
     },
   }),
 }
+
+function controlDescriptor<const Kind extends string>(kind: Kind, agent: PreparedAgent) {
+  return {
+    kind,
+    usage: `${kind}()`,
+    schema: strict({ kind: z.literal(kind) }),
+    capabilities: { byName: true, takesModel: false },
+    load: async () => agent,
+  }
+}
+
+export const idleDescriptor = controlDescriptor('idle', idleAgent)
+export const referenceDescriptor = controlDescriptor('reference', referenceAgent)

@@ -9,11 +9,11 @@ import { BrokenConnection, Rejection } from '../provider/failure.ts'
 import { isProviderFailure, ModelError, retryDelayMs } from '../provider/model.ts'
 import { keysOf, type Route, secretsOf } from '../provider/route.ts'
 import { dispatcher } from '../provider/transport.ts'
+import type { Wire } from '../provider/wires.ts'
 import { BoundedOutput } from '../sandbox/output.ts'
 import type { Ledger, MeteredCall } from './ledger.ts'
 import { Meter } from './meter.ts'
 import { Refusal, type Upstream } from './request.ts'
-import type { Wire } from './wires.ts'
 
 const MAX_ERROR_BYTES = 64 * 1024
 const MESSAGE_LENGTH = 2000

@@ -4,10 +4,10 @@ import type { Price } from '../../data/model.ts'
 import type { OpenAgent, TrialContext, TrialSandbox } from '../agent/agent.ts'
 import { connect } from '../provider/connect.ts'
 import { pricer } from '../provider/price.ts'
+import { providerDescriptor } from '../provider/registry.ts'
 import { routeWithKey } from '../provider/route.ts'
 import { openRelay } from './relay.ts'
 import { GatewayServer, type ServedModel } from './server.ts'
-import { SERVICES } from './services.ts'
 
 const START_UP_MS = 180_000
 
@@ -35,18 +35,16 @@ export async function gatewayModel(
 ): Promise<GatewayModel> {
   const route = routeWithKey(settings, env)
   const { provider, name, endpoint } = route
-  // Gemini's SDK is optional, and the gateway does without it.
-  if (provider !== 'gemini') await (await connect(settings, env)).check({ tools: false })
+  const { capabilities, gatewayNotes = [] } = providerDescriptor(provider)
+  if (!capabilities.optionalSdk) await (await connect(settings, env)).check({ tools: false })
   const priceOf = (model: string) => pricer(`${provider}/${model}`, settings.price)
-  const truncation =
-    'Ollama may cut a prompt that exceeds its context without a word. Start it with an OLLAMA_CONTEXT_LENGTH that fits the agent.'
   return {
     name: settings.model,
     route,
     price: await priceOf(name),
     priceOf,
     identity: { provider, name, endpoint: endpoint.url },
-    notes: provider === 'ollama' ? [truncation] : [],
+    notes: gatewayNotes,
   }
 }
 
@@ -68,7 +66,7 @@ export async function behindGateway(
   )
   const url = `http://127.0.0.1:${relay.port}`
   const key = `sk-dummy-${randomBytes(16).toString('hex')}`
-  const env = SERVICES[model.route.provider].variables(url, key)
+  const env = providerDescriptor(model.route.provider).api.variables(url, key)
   const agent = await open({ url, key, env }).catch((error) => {
     relay.close()
     throw error

@@ -1,7 +1,7 @@
 import { Lines, parseJson } from '../../base/lines.ts'
 import { Rejection } from '../provider/failure.ts'
 import type { Usage } from '../provider/model.ts'
-import type { Wire } from './wires.ts'
+import type { Wire } from '../provider/wires.ts'
 
 const MAX_DOCUMENT_BYTES = 64 * 2 ** 20
 

@@ -3,9 +3,10 @@ import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
 import { z } from 'zod'
 import { parseJson } from '../../base/lines.ts'
+import { providerDescriptor } from '../provider/registry.ts'
 import type { Route } from '../provider/route.ts'
-import { SERVICES } from './services.ts'
-import { chat, type Wire } from './wires.ts'
+import type { Wire } from '../provider/wires.ts'
+import { chat } from '../provider/wires.ts'
 
 const MAX_BODY_BYTES = 64 * 2 ** 20
 
@@ -48,7 +49,7 @@ export interface Upstream {
 
 /** Checks an agent's request, and puts the real address and key in. Rejects with a `Refusal`. */
 export async function toUpstream(request: IncomingMessage, route: Route): Promise<Upstream> {
-  const { metered, free } = SERVICES[route.provider]
+  const { metered, free } = providerDescriptor(route.provider).api
   const { method = 'GET', url: target = '' } = request
   const [, path = '', query] = /^([^?]*)\??(.*)$/s.exec(target) ?? []
   const wire = method === 'POST' ? metered.find(([form]) => form.test(path))?.[1] : undefined
@@ -84,7 +85,7 @@ export async function toUpstream(request: IncomingMessage, route: Route): Promis
 
 /** The real address of one of the provider's paths, and the headers that carry the real key. */
 export function addressed({ provider, endpoint, key }: Route, path: string) {
-  const { prefix, keyHeader } = SERVICES[provider]
+  const { prefix, keyHeader } = providerDescriptor(provider).api
   const { authorization, query } = endpoint
   const url = new URL(endpoint.url + path.slice(prefix.length))
   for (const [name, value] of query) url.searchParams.set(name, value)

@@ -3,7 +3,7 @@ import { strict } from '../../base/input/check.ts'
 import { suggest } from '../../base/input/suggest.ts'
 import { milliseconds, positiveInt, text } from '../../base/input/values.ts'
 import { STYLE_NAMES } from '../../data/arm.ts'
-import { ownModel } from '../agent/schema.ts'
+import { ownModel } from '../provider/schema.ts'
 
 const styleSchema = z.union(
   [z.enum(STYLE_NAMES), strict({ instructions: text, lossy: z.boolean().optional() })],

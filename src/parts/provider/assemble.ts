@@ -4,6 +4,7 @@ import type { ModelSettings } from '../../data/model.ts'
 import type { Adapter, Fetch, Sampling } from './adapter.ts'
 import { BrokenConnection, Rejection } from './failure.ts'
 import { type Model, ModelError } from './model.ts'
+import { providerDescriptor } from './registry.ts'
 import { faultOfKey, type Route, secretsOf } from './route.ts'
 import { exchange } from './transport.ts'
 
@@ -84,16 +85,16 @@ function toModelError(error: unknown, url: string, asked: boolean): ModelError {
 /** Gateways and mocks often serve only the inference route, so most errors prove nothing. */
 function certainFault(error: unknown, route: Route): string | undefined {
   const { provider, name, endpoint, official, keyVariable } = route
-  const local = provider === 'ollama'
+  const { selfHosted } = providerDescriptor(provider)
   if (error instanceof BrokenConnection && error.lasting) {
-    const fix = local
-      ? 'Start `ollama serve`, or point OLLAMA_HOST at a running server.'
-      : `Check ${official ? 'the network' : 'the address, and that the server is running'}.`
+    const fix =
+      selfHosted?.startAdvice ??
+      `Check ${official ? 'the network' : 'the address, and that the server is running'}.`
     return `${endpoint.url} can't be reached (${error.cause}). ${fix}`
   }
   if (!(error instanceof Rejection) || !error.structured) return undefined
   if (error.status === 404 && deniesModel(error, route)) {
-    const fix = local ? `Run \`ollama pull ${name}\`.` : 'Check the name.'
+    const fix = selfHosted?.pullAdvice(name) ?? 'Check the name.'
     return `${endpoint.url} has no model "${name}". ${fix}`
   }
   // A key that is restricted to some scopes may run a model and yet not look it up.

@@ -3,6 +3,7 @@ import type { ModelSettings, Price } from '../../data/model.ts'
 import { connect } from './connect.ts'
 import type { Model } from './model.ts'
 import { type Pricer, pricer } from './price.ts'
+import { providerOfModel } from './registry.ts'
 import { type Route, routeOf } from './route.ts'
 import { scriptedModel } from './scripted.ts'
 
@@ -41,9 +42,9 @@ export async function chooseModel(
   }
 }
 
-/** Whether a call can cost money. Ollama runs on the user's own machine, but for its cloud models. */
+/** Whether a call can cost money. */
 export function isPaid({ model, price }: Partial<ModelChoice>): boolean {
   if (typeof model !== 'string') return false
   if (price) return price.input + price.output > 0
-  return !model.startsWith('ollama/') || model.endsWith('cloud')
+  return providerOfModel(model)?.selfHosted?.isPaid(model) ?? true
 }

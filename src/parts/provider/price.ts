@@ -1,12 +1,7 @@
 import type { MatchLogic, ModelInfo } from '@pydantic/genai-prices'
 import type { Price } from '../../data/model.ts'
 import type { Usage } from './model.ts'
-
-const catalogues = new Map([
-  ['anthropic', 'anthropic'],
-  ['openai', 'openai'],
-  ['gemini', 'google'],
-])
+import { providerOfModel } from './registry.ts'
 
 /** From one call's usage to US dollars. */
 export type Pricer = (usage: Usage) => number
@@ -14,9 +9,9 @@ export type Pricer = (usage: Usage) => number
 /** Null where the price is unknown. */
 export async function pricer(model: string, override?: Price): Promise<Pricer | null> {
   if (override) return (usage) => costAt(override, usage)
-  const [provider = '', ...rest] = model.split('/')
+  const [, ...rest] = model.split('/')
   const name = rest.join('/').replace(/^models\//, '')
-  const providerId = catalogues.get(provider)
+  const providerId = providerOfModel(model)?.catalogue
   // OpenAI doesn't serve its open-weight models, so their listed prices are some other host's.
   if (!providerId || name.startsWith('gpt-oss')) return null
 

@@ -2,44 +2,9 @@ import { SetupError } from '../../base/errors.ts'
 import { closest } from '../../base/input/suggest.ts'
 import { looksLikeKey } from '../../base/redact.ts'
 import type { ModelSettings } from '../../data/model.ts'
-import { type Endpoint, expandOllamaHost, parseEndpoint } from './endpoint.ts'
-
-interface Provider {
-  url: string
-  urlVariable: string
-  /** The first that is set wins. */
-  keyVariables: string[]
-  /** A path that people add to the base URL although the SDK has routes of its own. */
-  surplus?: RegExp
-}
-
-export type ProviderId = 'anthropic' | 'openai' | 'ollama' | 'gemini'
-
-const PROVIDERS: Record<ProviderId, Provider> = {
-  anthropic: {
-    url: 'https://api.anthropic.com',
-    urlVariable: 'ANTHROPIC_BASE_URL',
-    keyVariables: ['ANTHROPIC_API_KEY'],
-    surplus: /\/v1$/,
-  },
-  openai: {
-    url: 'https://api.openai.com/v1',
-    urlVariable: 'OPENAI_BASE_URL',
-    keyVariables: ['OPENAI_API_KEY'],
-  },
-  ollama: {
-    url: 'http://127.0.0.1:11434',
-    urlVariable: 'OLLAMA_HOST',
-    keyVariables: [],
-    surplus: /\/v1$/,
-  },
-  gemini: {
-    url: 'https://generativelanguage.googleapis.com',
-    urlVariable: 'GOOGLE_GEMINI_BASE_URL',
-    keyVariables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
-    surplus: /\/v1beta$/,
-  },
-}
+import { type Endpoint, parseEndpoint } from './endpoint.ts'
+import type { ProviderId } from './registry.ts'
+import { PROVIDERS, providerDescriptor } from './registry.ts'
 
 /** Where a model is, and the real key to it. It stays on the host, and is never stored. */
 export interface Route {
@@ -64,13 +29,14 @@ export function routeOf(
   env: NodeJS.ProcessEnv,
 ): Route {
   const { provider, name } = parseModel(settings.model)
-  const { url, urlVariable, keyVariables, surplus } = PROVIDERS[provider]
+  const { url, urlVariable, keyVariables, surplusPath, expandAddress } =
+    providerDescriptor(provider)
   const address = settings.baseUrl?.trim() || env[urlVariable]?.trim() || url
   const endpoint = parseEndpoint(
-    provider === 'ollama' ? expandOllamaHost(address) : address,
+    expandAddress?.(address) ?? address,
     settings.baseUrl ? 'baseUrl' : urlVariable,
   )
-  if (surplus) endpoint.url = endpoint.url.replace(surplus, '')
+  if (surplusPath) endpoint.url = endpoint.url.replace(surplusPath, '')
   const keyVariable = keyVariables.find((variable) => env[variable]?.trim()) ?? keyVariables[0]
   const key = (keyVariable && env[keyVariable]?.trim()) ?? ''
   return { provider, name, endpoint, official: endpoint.url === url, key, keyVariable }
@@ -106,7 +72,7 @@ export function faultOfKey({ keyVariable, key, official, endpoint }: Route): str
 }
 
 function parseModel(model: string): Pick<Route, 'provider' | 'name'> {
-  const ids = Object.keys(PROVIDERS) as ProviderId[]
+  const ids = PROVIDERS.map(({ kind }) => kind)
   const [, id, name] = /^([^/]+)\/(.+)$/.exec(model) ?? []
   if (!id || !name) {
     throw new SetupError(
@@ -115,7 +81,8 @@ function parseModel(model: string): Pick<Route, 'provider' | 'name'> {
   }
   const provider = ids.find((known) => known === id)
   if (provider) return { provider, name }
-  const meant = id === 'google' ? 'gemini' : closest(id.toLowerCase(), ids)
+  const meant =
+    PROVIDERS.find(({ catalogue }) => catalogue === id)?.kind ?? closest(id.toLowerCase(), ids)
   const guess = meant ? `Did you mean "${meant}"?` : `The providers are ${ids.join(', ')}.`
   throw new SetupError(
     `there is no provider "${id}". ${guess} For another service, use openai/ with its baseUrl.`,

@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path'
 import { resolveUserPath } from '../../base/files/paths.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import { findTasks } from '../../parts/task/find.ts'
-import { formatOf } from '../../parts/task/load.ts'
 import { TASK_PARTS } from '../../parts/task/native.ts'
+import { formatOf } from '../../parts/task/registry.ts'
 
 type Loose = Record<string, unknown>
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { toolboxOf } from '../../../src/parts/agent/builtin/toolbox.ts'
-import { agentSchema } from '../../../src/parts/agent/schema.ts'
+import { agentSchema } from '../../../src/parts/agent/registry.ts'
 import { runArms, runTrial } from '../../support/engine.ts'
 import { folder } from '../../support/folders.ts'
 import { hasPytest, need } from '../../support/programs.ts'

@@ -1,4 +1,5 @@
 // What programs, providers and sandboxes send.
+
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Readable } from 'node:stream'
@@ -16,7 +17,7 @@ import { TranscriptWriter } from '../../../src/parts/agent/cli/events.ts'
 import { readReply } from '../../../src/parts/agent/openclaw/reply.ts'
 import { Transcript } from '../../../src/parts/agent/openclaw/transcript.ts'
 import { Meter } from '../../../src/parts/gateway/meter.ts'
-import { chat, gemini, messages, ollama, responses } from '../../../src/parts/gateway/wires.ts'
+import { chat, gemini, messages, ollama, responses } from '../../../src/parts/provider/wires.ts'
 import { Marks } from '../../../src/parts/sandbox/marks.ts'
 import { repository } from '../../support/folders.ts'
 import { chunksOf, cutPoints, mutated, seeded, textOf } from '../../support/fuzz.ts'

@@ -1,10 +1,10 @@
-import { chooseModel } from '../../provider/choose.ts'
+import { chooseModel, isPaid } from '../../provider/choose.ts'
 import { keysOf } from '../../provider/route.ts'
 import type { PreparedAgent } from '../agent.ts'
 import { cannotPrice } from '../pricing.ts'
-import type { BuiltinSettings } from '../schema.ts'
 import { ModelCalls } from './calls.ts'
 import { runLoop } from './loop.ts'
+import type { BuiltinSettings } from './schema.ts'
 import { toolboxOf } from './toolbox.ts'
 
 const SYSTEM = `You are a coding agent. Your working directory is the workspace that holds the project's files. Use the tools to look at them, change them and check your work. Nobody can answer questions, so decide for yourself. When you have finished, reply without calling a tool.`
@@ -29,6 +29,7 @@ export async function builtinAgent(
       ...loop,
     },
     scripted: !route,
+    paid: isPaid(settings),
     notes,
     needs: route && { model: { route, inside: false } },
     secrets: route && keysOf(route),

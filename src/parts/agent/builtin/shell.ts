@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { messageOf } from '../../../base/errors.ts'
-import type { ToolSettings } from '../schema.ts'
 import { tool } from './define.ts'
 import { execUnmasking } from './masking.ts'
 import { narrate, signalOf } from './narrate.ts'
+import type { ToolSettings } from './schema.ts'
 import type { CommandReport, Exec, Narration, Narrator, ReadyTool, ToolOutcome } from './tool.ts'
 
 const OUTPUT_BYTES = 30_000

@@ -2,12 +2,14 @@ import { SetupError } from '../../../base/errors.ts'
 import { resolveUserPath } from '../../../base/files/paths.ts'
 import { keysIn } from '../../../base/input/secrets.ts'
 import { type Access, behindGateway, gatewayModel } from '../../gateway/gateway.ts'
+import { isPaid } from '../../provider/choose.ts'
 import type { Pricer } from '../../provider/price.ts'
-import { keysOf, type ProviderId, type Route } from '../../provider/route.ts'
+import type { ProviderId } from '../../provider/registry.ts'
+import { keysOf, type Route } from '../../provider/route.ts'
 import type { Program } from '../../sandbox/backend.ts'
 import type { OpenAgent, PreparedAgent, TrialSandbox } from '../agent.ts'
 import { cannotPrice } from '../pricing.ts'
-import type { CliSettings } from '../schema.ts'
+import type { CliSettings } from './schema.ts'
 
 /** All that a CLI is given to set itself up for one trial. */
 export interface Launch extends TrialSandbox {
@@ -62,6 +64,7 @@ export async function cliAgent(
     label: `${kind} ${settings.model}`,
     identity: { kind, revision: cli.revision, args, env, model: model.identity },
     scripted: false,
+    paid: isPaid(settings),
     notes: model.notes,
     needs: { program, model: { route, inside: true } },
     secrets: [...keysOf(route), ...keysIn(env)],

@@ -18,6 +18,9 @@ export async function customAgent(
     label: `custom ${basename(path)}`,
     identity: { kind: 'custom', module: hash },
     scripted: false,
+    // We can't see into the module, so it is taken to cost money.
+    paid: true,
+    commandsAreCalls: true,
     notes: [],
     cannotMeter: (limit) =>
       meters.includes(limit)

@@ -1,16 +1,18 @@
 import type { Access } from '../../gateway/gateway.ts'
 import { usesResponses } from '../../provider/adapters/openai-api.ts'
+import type { ProviderId } from '../../provider/registry.ts'
 import type { Launch } from '../cli/cli.ts'
 
 /** An `openclaw.json` whose only model is the one behind our gateway. */
 export function configFor({ model, sandbox, sandboxes }: Launch, { url, key }: Access): string {
   const { provider, name, official } = model
-  const [api, path] = {
+  const apis: Partial<Record<ProviderId, [api: string, path: string]>> = {
     anthropic: ['anthropic-messages', ''],
     openai: [usesResponses(name, official) ? 'openai-responses' : 'openai-completions', '/v1'],
     ollama: ['ollama', ''],
     gemini: ['google-generative-ai', '/v1beta'],
-  }[provider]
+  }
+  const [api, path] = apis[provider] ?? []
   // At Anthropic's own address, which it can't see from here, OpenClaw would ask for this itself.
   const params = provider === 'anthropic' && official ? { cacheRetention: 'short' } : {}
   // Older versions fetch no catalog, and refuse a setting that they don't know.

@@ -2,14 +2,8 @@ import type Anthropic from '@anthropic-ai/sdk'
 import type { GenerateContentResponse } from '@google/genai'
 import type { ChatResponse } from 'ollama'
 import type OpenAI from 'openai'
-import type { Usage } from '../provider/model.ts'
-import {
-  anthropicCounter,
-  chatUsage,
-  geminiUsage,
-  ollamaUsage,
-  responsesUsage,
-} from '../provider/usage.ts'
+import type { Usage } from './model.ts'
+import { anthropicCounter, chatUsage, geminiUsage, ollamaUsage, responsesUsage } from './usage.ts'
 
 /** Makes a reader for one reply. It takes each event, and says whether the reply is complete. */
 export type Wire = (onUsage: (usage: Usage) => void) => (event: object) => boolean

@@ -1,0 +1,49 @@
+import { z } from 'zod'
+import { builtinDescriptor } from './builtin/descriptor.ts'
+import { cliDescriptor } from './cli/descriptor.ts'
+import { commandDescriptor } from './command.ts'
+import { idleDescriptor, referenceDescriptor } from './controls.ts'
+import { customDescriptor } from './custom/descriptor.ts'
+import type { AgentDescriptor } from './descriptor.ts'
+
+/** Every kind of agent. The code that runs one loads only when an arm needs it. */
+const AGENTS = [
+  builtinDescriptor,
+  cliDescriptor('claudeCode', async () => (await import('./cli/claude.ts')).claudeCodeCli),
+  cliDescriptor('codex', async () => (await import('./cli/codex.ts')).codexCli),
+  cliDescriptor('openclaw', async () => (await import('./openclaw/openclaw.ts')).openclawCli, {
+    preferredSandbox: 'nemoclaw',
+  }),
+  commandDescriptor,
+  customDescriptor,
+  referenceDescriptor,
+  idleDescriptor,
+]
+
+type Registered = (typeof AGENTS)[number]
+
+export type CliKind = Extract<Registered, { program: unknown }>['kind']
+
+export const AGENT_DESCRIPTORS: AgentDescriptor[] = AGENTS
+
+/** The kinds that a flag or a request can name. */
+export const AGENT_NAMES = AGENTS.filter((one) => one.capabilities.byName).map(({ kind }) => kind)
+
+const usages = AGENTS.map(({ usage }) => usage)
+
+export const agentSchema = z.discriminatedUnion(
+  'kind',
+  AGENTS.map(({ schema }) => schema) as [Registered['schema']],
+  { error: `Use ${usages.slice(0, -1).join(', ')} or ${usages.at(-1)}.` },
+)
+
+export type AgentSettings = z.output<typeof agentSchema>
+
+export const agentDescriptor = ({ kind }: { kind: string }) =>
+  AGENT_DESCRIPTORS.find((one) => one.kind === kind) as AgentDescriptor
+
+export function agentTitle(settings: AgentSettings): string {
+  const own = agentDescriptor(settings).title?.(settings)
+  if (own || !('model' in settings)) return own ?? `${settings.kind}()`
+  return typeof settings.model === 'string' ? settings.model : 'a scripted model'
+}

@@ -1,0 +1,26 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Task } from './task.ts'
+
+/** A layout of task folders that another project defines. */
+interface TaskFormat {
+  /** The file by which a folder of this format is known. */
+  mark: string
+  /** `name` is the folder's path from the project root. */
+  load(folder: string, name: string): Promise<Task>
+}
+
+/** Every format but our own, which is that of any other folder. */
+export const TASK_FORMATS: TaskFormat[] = [
+  {
+    mark: '.meta/config.json',
+    load: async (...given) => (await import('./exercism.ts')).loadExercism(...given),
+  },
+  {
+    mark: 'task.toml',
+    load: async (...given) => (await import('./harbor.ts')).loadHarbor(...given),
+  },
+]
+
+export const formatOf = (folder: string) =>
+  TASK_FORMATS.find(({ mark }) => existsSync(join(folder, mark)))
