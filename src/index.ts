@@ -4,8 +4,6 @@ export { describe, expect } from 'vitest'
 export { findings } from './analysis/tally/findings.ts'
 export type { MergeFunction } from './analysis/tally/tally.ts'
 export type {
-  AgentSetting,
-  ArmOptions,
   BuiltinOptions,
   CliOptions,
   CommandOptions,
@@ -27,6 +25,7 @@ export type { Tally } from './data/tally.ts'
 export type { Agent, AgentContext, AgentResult } from './parts/agent/agent.ts'
 export type { Narrator, Tool } from './parts/agent/builtin/tool.ts'
 export type { Harness } from './parts/harness/harness.ts'
+export type { Machine, SandboxModule } from './parts/sandbox/module/module.ts'
 export {
   builtin,
   claudeCode,
@@ -46,6 +45,7 @@ export { gate } from './vitest/worker/gate.ts'
 export { featureList } from './vitest/worker/harness.ts'
 export type { ArmGroup } from './vitest/worker/matrix.ts'
 export { measure, rate } from './vitest/worker/metrics.ts'
+export type { AgentSetting, ArmOptions } from './vitest/worker/options.ts'
 export { restyle } from './vitest/worker/restyle.ts'
 export { tally } from './vitest/worker/tally.ts'
 export { trial } from './vitest/worker/trial.ts'

@@ -50,7 +50,10 @@ export async function clean(options: CleanOptions): Promise<void> {
     if (yes && pruned.runs > 0) await sql`vacuum`.execute(db)
     if (yes && snapshots.length > 0) {
       const { findEngine } = await import('../parts/sandbox/docker/engine.ts')
-      const { engine } = await findEngine(settings.docker.engine, resources.context(settings))
+      const { engine } = await findEngine(
+        settings.sandboxOptions.docker.engine,
+        resources.context(settings),
+      )
       for (const snapshot of snapshots) await engine.run(['image', 'rm', '--force', snapshot])
     }
     const hadCache = existsSync(cache)

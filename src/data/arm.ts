@@ -1,7 +1,5 @@
 import type { ModelSettings, Price } from './model.ts'
 
-export type SandboxName = 'auto' | 'local' | 'docker' | 'nemoclaw' | 'host'
-
 export interface Limits {
   /** The agent's time. Set-up and grading are not on this clock. Default 300,000. */
   timeMs?: number
@@ -79,14 +77,6 @@ export interface CliOptions extends GatewayOptions {
 export type FileSource =
   { kind: 'file'; path: string } | { kind: 'gitFile'; ref: string; path: string }
 
-export type AgentSetting =
-  | ({ kind: 'builtin' } & BuiltinOptions)
-  | ({ kind: 'openclaw' | 'claudeCode' | 'codex' } & CliOptions)
-  | ({ kind: 'command' } & CommandOptions)
-  | { kind: 'custom'; path: string }
-  | { kind: 'reference' }
-  | { kind: 'idle' }
-
 export type PromptFunction = (spec: string, trial: { number: number }) => string | Promise<string>
 
 export const STYLE_NAMES = ['polite', 'blunt', 'polite-tone', 'blunt-tone', 'sloppy'] as const
@@ -128,47 +118,6 @@ export interface FeatureListOptions {
 }
 
 export type HarnessSetting = { kind: 'featureList' } & FeatureListOptions
-
-/** Checks of each trial's work, beside the hidden tests. They never decide `succeeded`. */
-interface CheckOptions {
-  /** Paths in the workspace that must exist. */
-  files?: readonly string[]
-  /** A shell line that must exit 0. It runs in a clean sandbox, on a copy of the workspace. */
-  lint?: string
-}
-
-export interface TaskCheckOptions {
-  /** How often the reference solution must pass. Default 10. */
-  repeats?: number
-  sandbox?: SandboxName
-}
-
-export interface ArmOptions {
-  /** A task folder's path from the project root, a glob, or a list of them. Without one, give a `prompt`. */
-  task?: string | readonly string[]
-  agent: AgentSetting
-  /** Trials per task. Default 20. */
-  n?: number
-  /** Another file of the task to use in place of `spec.md`. */
-  spec?: string
-  /** What the agent is asked. Default: the spec. */
-  prompt?: string | PromptFunction | Restyle
-  /** Text, `file()` or `gitFile()`, by workspace path, to lay over the task's starter files. */
-  files?: Record<string, string | FileSource>
-  /** The workspace file to keep as each trial's answer. Default: the reply. */
-  answer?: string
-  /** Texts to put ahead of the prompt, one for each trial, in turn. */
-  viewpoints?: readonly string[]
-  /** Asks for a first line of done or not done. */
-  claim?: boolean
-  /** `featureList()`, or the path of a module whose default export is a `Harness`. */
-  harness?: HarnessSetting | string
-  /** Each wins over the same one of `task.yaml`. */
-  checks?: CheckOptions
-  /** Wins over the plugin's option and `TRIALS_SANDBOX`. */
-  sandbox?: SandboxName
-  limits?: Limits
-}
 
 /** An arm as declared, not yet checked. */
 export interface DeclaredArm {

@@ -16,6 +16,8 @@ export interface ArmProfile {
   paid: boolean
   /** We can't see all that its agent depends on. */
   opaque: boolean
+  /** Its sandbox serves one trial at a time. */
+  serial: boolean
   /** The same for arms that share a rate limit. */
   provider: string
   description: ArmDescription

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import type { Progress } from '../data/progress.ts'
 import { Throttle } from '../parts/provider/throttle.ts'
+import { sandboxesThat } from '../parts/sandbox/registry.ts'
 import { openClaimed } from '../store/open.ts'
 import type { Database, Store } from '../store/tables.ts'
 import { Backends } from './prepare/backends.ts'
@@ -83,7 +84,10 @@ export class RunResources {
 
   /** Does ahead of time what the checks of a run on this machine will need. It changes nothing. */
   async warmUp(settings: Settings): Promise<void> {
-    if (settings.queue || !['auto', 'local', 'host'].includes(settings.sandbox)) return
+    const onHost = ['auto', ...sandboxesThat('usesHostPrograms')].some(
+      (kind) => kind === settings.sandbox,
+    )
+    if (settings.queue || !onHost) return
     await Promise.all([this.backends(settings).runtimes(), import('../parts/sandbox/machine.ts')])
   }
 

@@ -1,19 +1,14 @@
+import { resolve } from 'node:path'
 import { z } from 'zod'
 import { SetupError } from '../base/errors.ts'
 import { check, strict } from '../base/input/check.ts'
-import type { SandboxName } from '../data/arm.ts'
-import {
-  type DockerOptions,
-  type DockerSettings,
-  dockerSchema,
-} from '../parts/sandbox/docker/options.ts'
-import {
-  type NemoclawOptions,
-  type NemoclawSettings,
-  nemoclawSchema,
-} from '../parts/sandbox/nemoclaw/options.ts'
+import type { DockerOptions } from '../parts/sandbox/docker/options.ts'
+import type { NemoclawOptions } from '../parts/sandbox/nemoclaw/options.ts'
+import type { SandboxOptions } from '../parts/sandbox/registry.ts'
+import { sandboxOptionsIn, sandboxOptionsShape } from '../parts/sandbox/registry.ts'
+import type { SandboxSetting } from '../parts/sandbox/schema.ts'
+import { sandboxSchema } from '../parts/sandbox/schema.ts'
 import { isServer, locationOf } from '../store/location.ts'
-import { sandboxSchema } from './prepare/arm-schema.ts'
 import { type Shard, shardOf } from './shards/shard.ts'
 
 export type Reuse = 'always' | 'resume' | 'never'
@@ -21,7 +16,7 @@ export type Reuse = 'always' | 'resume' | 'never'
 /** Each has a variable, such as `TRIALS_SANDBOX`, that wins over it. */
 export interface TrialsOptions {
   /** Default `auto`, which never picks `host`. */
-  sandbox?: SandboxName
+  sandbox?: SandboxSetting
   /** Default `always`, or `resume` when `CI` is set. */
   reuse?: Reuse
   /** The most that one run may spend. It then ends, incomplete, and the next one goes on. */
@@ -45,7 +40,8 @@ export interface TrialsOptions {
 export interface Settings {
   root: string
   env: NodeJS.ProcessEnv
-  sandbox: SandboxName
+  /** A module's path is absolute, so that it holds for a worker's copy of a project too. */
+  sandbox: SandboxSetting
   reuse: Reuse
   budgetUsd: number | undefined
   preview: number
@@ -55,8 +51,7 @@ export interface Settings {
   concurrency: number
   queue: string | undefined
   shard: Shard | undefined
-  docker: DockerSettings
-  nemoclaw: NemoclawSettings
+  sandboxOptions: SandboxOptions
 }
 
 const shape = {
@@ -74,11 +69,9 @@ const shape = {
     .string()
     .regex(/^[\w.-]+$/, 'Use letters, digits, dots, _ and -.')
     .optional(),
-  docker: dockerSchema.prefault({}),
-  nemoclaw: nemoclawSchema.prefault({}),
 }
 
-export const optionsSchema = strict(shape)
+export const optionsSchema = strict({ ...shape, ...sandboxOptionsShape })
 
 export const variableFor = (key: string) => `TRIALS_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`
 
@@ -101,11 +94,13 @@ export function resolveSettings(root: string, options: unknown, env: NodeJS.Proc
       `The queue "${queue}" needs a PostgreSQL store. Set TRIALS_STORE to a postgres:// URL.`,
     )
   }
+  const sandbox = setting('sandbox') ?? 'auto'
   const inCi = !['', '0', 'false'].includes(env.CI?.toLowerCase() ?? '')
   return {
     root,
     env,
-    sandbox: setting('sandbox') ?? 'auto',
+    sandbox:
+      typeof sandbox === 'string' ? sandbox : { ...sandbox, module: resolve(root, sandbox.module) },
     reuse: setting('reuse') ?? (inCi ? 'resume' : 'always'),
     budgetUsd: setting('budgetUsd'),
     preview: setting('preview') ?? 3,
@@ -114,7 +109,6 @@ export function resolveSettings(root: string, options: unknown, env: NodeJS.Proc
     concurrency: setting('concurrency') ?? 1,
     queue,
     shard: shardOf(env.TRIALS_SHARD),
-    docker: given.docker,
-    nemoclaw: given.nemoclaw,
+    sandboxOptions: sandboxOptionsIn(given),
   }
 }

@@ -1,4 +1,5 @@
 import type { ArmDescription } from '../data/profile.ts'
+import type { SandboxModuleSetting } from '../parts/sandbox/schema.ts'
 import type { Database } from './tables.ts'
 import { readTrials, type StoredTrial } from './trials.ts'
 
@@ -51,7 +52,8 @@ export interface StoredSample {
   experiment: string
   arm: string
   task: string
-  sandbox: string
+  /** The sandbox that it ran in: a name, or the arm's module with its options. */
+  sandbox: string | SandboxModuleSetting
   scripted: boolean
   /** The start of the last run that showed it. */
   lastRun: string
@@ -89,7 +91,9 @@ export async function samplesShown(db: Database, runId?: number): Promise<Stored
   const samples: StoredSample[] = []
   for (const cell of largest.values()) {
     const { file, experiment, arm, task, started_at: lastRun } = cell
-    const { sandbox, scripted } = JSON.parse(cell.description) as ArmDescription
+    const { scripted, ...description } = JSON.parse(cell.description) as ArmDescription
+    const own = description.settings.sandbox
+    const sandbox = own instanceof Object ? (own as SandboxModuleSetting) : description.sandbox
     const superseded = current.get(nameOf(cell)) !== cell.sample_id
     const trials = await readTrials(db, cell)
     samples.push({ file, experiment, arm, task, sandbox, scripted, lastRun, superseded, trials })

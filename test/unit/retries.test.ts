@@ -14,11 +14,15 @@ async function runWithFailures(root, failing) {
     const prepared = await prepare.call(this, arms)
     const [{ sandboxes, grading }] = prepared[0].cells
     await grading.confirm()
-    const { create } = sandboxes
-    sandboxes.create = async (contents) => {
-      const place = asked.push(contents.workspace.has('hidden/check.sh') ? 'grader' : 'agent')
-      if (failing.includes(place)) throw new SandboxError('No space left on device')
-      return create(contents)
+    for (const [who, own] of Object.entries({
+      agent: sandboxes,
+      grader: grading.tests.sandboxes,
+    })) {
+      const { create } = own
+      own.create = async (contents) => {
+        if (failing.includes(asked.push(who))) throw new SandboxError('No space left on device')
+        return create(contents)
+      }
     }
     return prepared
   })

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { messageOf } from '../../base/errors.ts'
+import { SANDBOX_NAMES, sandboxesThat } from '../../parts/sandbox/registry.ts'
 
 export function parseCount(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text)
@@ -12,7 +13,7 @@ export const storeOption = () =>
   new Option('--store <path>', 'the store (default: this project’s)').env('TRIALS_STORE')
 
 export const sandboxOption = () =>
-  new Option('--sandbox <name>', 'where to run').choices(['local', 'docker', 'host'])
+  new Option('--sandbox <name>', 'where to run').choices(sandboxesThat('grades'))
 
 export const armsOption = () =>
   new Option('-t, --testNamePattern <pattern>', 'only the arms whose full names match').argParser(
@@ -37,3 +38,5 @@ export const inProject = (program: Command, name: string, description: string) =
 export const exitWith = (code: number) => {
   process.exitCode = code
 }
+
+export const SANDBOX_HELP = `${SANDBOX_NAMES.slice(0, -1).join(', ')} or ${SANDBOX_NAMES.at(-1)}`

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { AGENT_NAMES } from '../../parts/agent/registry.ts'
-import { exitWith, inProject, parseCount, repeated, storeOption } from './options.ts'
+import { exitWith, inProject, parseCount, repeated, SANDBOX_HELP, storeOption } from './options.ts'
 
 const RUN_HELP = `
 An arm is name:key=value,key=value. Its keys are agent, model, command, script, spec, style,
@@ -31,7 +31,7 @@ export function addRunning(program: Command): void {
     .option('--rewriter <provider/name>', 'the model that rewrites in a style')
     .option('--claim', 'ask for a first line of done or not done')
     .option('--timeout <seconds>', 'the agent’s time limit (default: 300)', parseCount)
-    .option('--sandbox <name>', 'auto, local, docker, nemoclaw or host')
+    .option('--sandbox <name>', SANDBOX_HELP)
     .option('--reuse <mode>', 'always, resume or never')
     .option('--seed <number>', 'decides the order of trials')
     .option('--budget-usd <dollars>', 'the most that this run may spend')
@@ -43,7 +43,7 @@ export function addRunning(program: Command): void {
   inProject(program, 'worker', 'run the trials of a queue, with this machine’s keys and sandboxes')
     .option('--queue <name>', 'the queue (default: TRIALS_QUEUE)')
     .option('--concurrency <count>', 'trials at a time (default: 1)')
-    .option('--sandbox <name>', 'auto, local, docker, nemoclaw or host')
+    .option('--sandbox <name>', SANDBOX_HELP)
     .addOption(storeOption())
     .action(async (options) => (await import('../worker.ts')).worker(options))
 

@@ -3,9 +3,8 @@ import { Backends } from '../../engine/prepare/backends.ts'
 import { resolveSettings } from '../../engine/settings.ts'
 import { AGENT_DESCRIPTORS } from '../../parts/agent/registry.ts'
 import type { Backend, BackendContext } from '../../parts/sandbox/backend.ts'
-import { findEngine } from '../../parts/sandbox/docker/engine.ts'
-import { checkNemoclaw } from '../../parts/sandbox/nemoclaw/program.ts'
 import { probe } from '../../parts/sandbox/probe.ts'
+import { SANDBOX_DESCRIPTORS, sandboxesThat } from '../../parts/sandbox/registry.ts'
 import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
 import { type Finding, finding } from './finding.ts'
 import { checkKeys } from './keys.ts'
@@ -26,25 +25,17 @@ export async function diagnose(root: string, env: NodeJS.ProcessEnv): Promise<Do
   const backends = new Backends(context, settings)
   const [keys, ...sandboxes] = await Promise.all([
     checkKeys(env),
-    finding('local', () => backends.get('local').then(() => 'It starts.')),
-    finding('docker', async () => {
-      const { engine, cpus } = await findEngine(undefined, context)
-      return `${engine.podman ? 'Podman' : 'Docker'} answers, and has ${cpus} CPUs.`
-    }),
-    finding('nemoclaw', async () => {
-      const { version } = await checkNemoclaw(context, settings.nemoclaw)
-      return `v${version} is installed, so openclaw arms run in it. Onboarding was not tried.`
-    }),
-    finding('host', () =>
-      backends.get('host').then(() => 'It isolates nothing, and is never picked for you.'),
-    ),
+    ...SANDBOX_DESCRIPTORS.map((one) => finding(one.kind, () => backends.diagnose(one))),
   ])
   const usable = (name: string) =>
     sandboxes.some((one) => one.name === name && one.status === 'usable')
-  const wanted = settings.sandbox === 'auto' ? ['local', 'docker'] : [settings.sandbox]
+  const wanted =
+    settings.sandbox === 'auto' ? sandboxesThat('automatic') : [String(settings.sandbox)]
   const sandbox = wanted.find(usable) ?? null
-  const here = sandbox !== 'host' && usable('local') ? 'local' : 'host'
-  const backend = usable(here) ? await backends.get(here) : undefined
+  // Agents and interpreters are tried with this machine's copies, since a try builds no image.
+  const onHost = sandboxesThat('usesHostPrograms').filter(usable)
+  const here = onHost.find((kind) => kind === sandbox) ?? onHost[0]
+  const backend = here ? await backends.get(here) : undefined
 
   const agents: Finding[] = []
   for (const { kind, capabilities, program: programOf } of AGENT_DESCRIPTORS) {
@@ -54,7 +45,10 @@ export async function diagnose(root: string, env: NodeJS.ProcessEnv): Promise<Do
       const provider = await needed(backend).provide({ network: false, program })
       return `${program.name} ${provider.program?.version} runs in ${here}.`
     })
-    const images = ['docker', capabilities.preferredSandbox ?? ''].filter(usable)
+    const images = [
+      ...sandboxesThat('installsPrograms'),
+      capabilities.preferredSandbox ?? '',
+    ].filter(usable)
     const elsewhere = own.status === 'unusable' && images.length > 0
     agents.push(
       elsewhere

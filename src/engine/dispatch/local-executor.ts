@@ -55,9 +55,8 @@ export class LocalExecutor implements Executor {
   }
 
   async lanes(arms: ArmProfile[]): Promise<number> {
-    // NemoClaw serves one trial at a time, and the arms beside it must run under the same load.
-    const serial = arms.some(({ description }) => description.sandbox === 'nemoclaw')
-    this.#lanes = serial ? 1 : this.#settings.concurrency
+    // The arms beside a serial one must run under the same load as it does.
+    this.#lanes = arms.some(({ serial }) => serial) ? 1 : this.#settings.concurrency
     return this.#lanes
   }
 

@@ -2,10 +2,12 @@ import { resolve } from 'node:path'
 import { rateOf } from '../../analysis/summary/figures.ts'
 import { explained } from '../../base/errors.ts'
 import { overlay, type Tree } from '../../base/files/tree.ts'
-import type { SandboxName } from '../../data/arm.ts'
 import type { Rate } from '../../data/record.ts'
 import { counts } from '../../data/record.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
+import type { SandboxName } from '../../parts/sandbox/registry.ts'
+import { sandboxDescriptor } from '../../parts/sandbox/registry.ts'
+import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { loadTask, NO_TASK, noTask } from '../../parts/task/load.ts'
 import type { StoredSample } from '../../store/history.ts'
@@ -45,7 +47,7 @@ export async function probeSample(
   // A probe runs the agent's code, so it gets no less isolation than the user has asked for now.
   const { gradingSandboxes } = await environments.forGrading(
     task,
-    sandbox ?? (ranIn === 'docker' ? ranIn : undefined),
+    sandbox ?? sandboxToRepeat(ranIn),
   )
   const trials: ProbeResult['trials'] = []
   for (const trial of stored.filter(({ figures }) => counts(figures))) {
@@ -71,4 +73,11 @@ export async function probeSample(
     })
   }
   return { ...sample, passed: rateOf(trials.map(({ code }) => Number(code === 0))), trials }
+}
+
+/** Work that was graded on a machine with its own programs is probed on the same. */
+function sandboxToRepeat(ranIn: StoredSample['sandbox']): SandboxSetting | undefined {
+  if (typeof ranIn !== 'string') return ranIn
+  const { grades, usesHostPrograms } = sandboxDescriptor(ranIn)?.capabilities ?? {}
+  return grades && !usesHostPrograms ? (ranIn as SandboxName) : undefined
 }

@@ -5,7 +5,6 @@ import { SetupError } from '../../base/errors.ts'
 import { hashTree, overlay, type Tree } from '../../base/files/tree.ts'
 import { hashData } from '../../base/hash.ts'
 import { readText } from '../../base/input/text.ts'
-import type { SandboxName } from '../../data/arm.ts'
 import {
   lacksReference,
   learnFromReference,
@@ -15,6 +14,7 @@ import { countPassed, failedIn, grade, type HiddenTests } from '../../parts/grad
 import { hiddenTestsOf } from '../../parts/grader/hidden-tests.ts'
 import { vagueWords } from '../../parts/prompt/spec/vague.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
+import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
 import { readPart } from '../../parts/task/folder.ts'
 import { loadTask } from '../../parts/task/load.ts'
 import type { Task } from '../../parts/task/task.ts'
@@ -28,7 +28,7 @@ export const DEFAULT_REPEATS = 10
 export interface CheckContext extends BackendContext {
   environments: Environments
   repeats: number
-  sandbox?: SandboxName
+  sandbox?: SandboxSetting
   /** Where given, a task that passed and is unchanged is not run again. */
   db?: Database
 }

@@ -1,22 +1,13 @@
 import { z } from 'zod'
 import { staysInside } from '../../base/files/paths.ts'
 import { A_FUNCTION, check, strict } from '../../base/input/check.ts'
-import { suggest } from '../../base/input/suggest.ts'
 import { milliseconds, positiveInt, text } from '../../base/input/values.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import { checksSchema, workspacePath } from '../../data/checks.ts'
 import { agentSchema } from '../../parts/agent/registry.ts'
 import { harnessSchema } from '../../parts/harness/schema.ts'
 import { restyleSchema } from '../../parts/prompt/schema.ts'
-
-const SANDBOXES = ['auto', 'local', 'docker', 'nemoclaw', 'host'] as const
-
-export const sandboxSchema = z.enum(SANDBOXES, {
-  error: ({ input }) =>
-    input === 'podman'
-      ? 'Use "docker", which runs on Podman too.'
-      : suggest(String(input), SANDBOXES),
-})
+import { sandboxSchema } from '../../parts/sandbox/schema.ts'
 
 const fileSchema = z.union(
   [

@@ -1,16 +1,19 @@
 import { explained, SetupError } from '../../base/errors.ts'
 import { hashTree, type Tree, TreeError } from '../../base/files/tree.ts'
 import { Memo } from '../../base/memo.ts'
-import type { SandboxName } from '../../data/arm.ts'
 import type { PreparedAgent } from '../../parts/agent/agent.ts'
+import { agentDescriptor } from '../../parts/agent/registry.ts'
 import { vitestPackage } from '../../parts/grader/vitest.ts'
-import type { Backend, BackendContext, Needs } from '../../parts/sandbox/backend.ts'
+import type { BackendContext, Needs } from '../../parts/sandbox/backend.ts'
+import { sandboxesThat } from '../../parts/sandbox/registry.ts'
 import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
+import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
 import type { Task } from '../../parts/task/task.ts'
 import type { Database } from '../../store/tables.ts'
 import type { Settings } from '../settings.ts'
 import type { ArmSettings } from './arm-schema.ts'
-import type { Backends } from './backends.ts'
+import type { Backends, StartedBackend } from './backends.ts'
+import { startOwnBackend } from './backends.ts'
 import { type PreparedGrading, prepareGrading } from './grading.ts'
 import { SetupLayer } from './setup/layer.ts'
 
@@ -24,8 +27,10 @@ export interface GradingEnvironment {
 
 /** Where one arm's agent works on one task, and where that work is graded. */
 export interface TrialEnvironment extends GradingEnvironment {
-  /** The agent's. */
+  /** The sandboxes that the agent works in. */
   sandboxes: SandboxProvider
+  /** They serve one trial at a time. */
+  serial: boolean
   grading: PreparedGrading | null
   /** What the image has in its working directory, where the work is a whole container. */
   imageFiles: Tree | undefined
@@ -57,7 +62,11 @@ export class Environments {
     },
     db: () => Promise<Database>,
   ): Promise<TrialEnvironment> {
-    const backend = await this.#backendFor(task, settings.sandbox, settings.agent.kind)
+    const backend = await this.#backendFor(
+      task,
+      settings.sandbox,
+      agentDescriptor(settings.agent).capabilities.preferredSandbox,
+    )
     const { image, container, network, tools } = task
     const { timeMs, ...metered } = settings.limits
     const plain = await explained(`${subject} can't run in ${backend.name}. `, async () => {
@@ -76,7 +85,7 @@ export class Environments {
       )
     })
     const grader = await this.#backends.forGrader(backend)
-    const ready = await this.#memo.once(['task', task.name, grader.name], async () => {
+    const ready = await this.#memo.once(['task', task.name, grader.id], async () => {
       const environment = await this.#gradingEnvironmentOn(task, grader)
       const context = { ...this.#context, db: await db() }
       const grading = task.grading
@@ -93,32 +102,41 @@ export class Environments {
         imageFiles: container && (await filesIn(environment.gradingSandboxes)),
       }
     })
-    return { ...ready, sandboxes: ready.setupLayer.under(plain) }
+    return {
+      ...ready,
+      serial: Boolean(backend.capabilities.serial),
+      sandboxes: ready.setupLayer.under(plain),
+    }
   }
 
   /** For a task by itself, with no agent and no check of its grading. */
-  async forGrading(task: Task, sandbox?: SandboxName): Promise<GradingEnvironment> {
+  async forGrading(task: Task, sandbox?: SandboxSetting): Promise<GradingEnvironment> {
     const grader = await this.#backends.forGrader(await this.#backendFor(task, sandbox))
-    return this.#memo.once(['bench', task.name, grader.name], () =>
+    return this.#memo.once(['grading', task.name, grader.id], () =>
       this.#gradingEnvironmentOn(task, grader),
     )
   }
 
-  #backendFor({ container, name }: Task, asked = this.#settings.sandbox, agent = '') {
-    if (!container) return this.#backends.forAgent(asked, agent)
-    const context = `${name} is a Harbor task, which runs only in docker. `
-    if (asked === 'auto' || asked === 'docker')
-      return explained(context, () => this.#backends.get('docker'))
-    throw new SetupError(`${context}Give its arms sandbox: 'docker' in place of ${asked}.`)
+  async #backendFor({ container, name }: Task, asked = this.#settings.sandbox, preferred?: string) {
+    if (container) {
+      const able = sandboxesThat('wholeContainers')
+      const context = `${name} is a Harbor task, which runs only in ${able.join(' or ')}. `
+      const kind = asked === 'auto' ? able[0] : able.find((one) => one === asked)
+      if (kind) return explained(context, () => this.#backends.get(kind))
+      const given = typeof asked === 'string' ? asked : asked.module
+      throw new SetupError(`${context}Give its arms sandbox: '${able[0]}' in place of ${given}.`)
+    }
+    if (typeof asked === 'string') return this.#backends.forAgent(asked, preferred)
+    return this.#memo.once(['module', asked], () => startOwnBackend(asked, this.#context))
   }
 
-  #provide(backend: Backend, needs: Needs): Promise<SandboxProvider> {
+  #provide(backend: StartedBackend, needs: Needs): Promise<SandboxProvider> {
     const { image } = needs
     const key = { ...needs, image: image && 'context' in image ? hashTree(image.context) : image }
-    return this.#memo.once(['provider', backend.name, key], () => backend.provide(needs))
+    return this.#memo.once(['provider', backend.id, key], () => backend.provide(needs))
   }
 
-  #gradingEnvironmentOn(task: Task, backend: Backend): Promise<GradingEnvironment> {
+  #gradingEnvironmentOn(task: Task, backend: StartedBackend): Promise<GradingEnvironment> {
     const { image, container, network, setup, grading, tools } = task
     return explained(`Task ${task.name} can't be used: `, async () => {
       const packages = grading?.grader === 'vitest' ? [vitestPackage()] : undefined

@@ -30,6 +30,7 @@ export async function profileOf(
         : [],
     ),
     paid: costsMoney(arm),
+    serial: arm.cells.some(({ serial }) => serial),
     opaque: isOpaque(arm),
     provider: agent.needs?.model?.route.endpoint.url ?? agent.label,
     description: describeSetUp(arm),

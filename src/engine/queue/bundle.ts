@@ -91,11 +91,15 @@ export async function bundleOf(
   })
 }
 
-function pathsIn({ agent, harness, prompt }: ArmSettings) {
+function pathsIn({ agent, harness, prompt, sandbox }: ArmSettings) {
   const models = [agent, prompt].map((user) => Object(user).model)
   const { modules = [], mounts = [] } = agentDescriptor(agent).files?.(agent) ?? {}
   return {
-    modules: [...modules, ...(harness?.kind === 'custom' ? [harness.path] : [])],
+    modules: [
+      ...modules,
+      ...(harness?.kind === 'custom' ? [harness.path] : []),
+      ...(typeof sandbox === 'object' ? [sandbox.module] : []),
+    ],
     scripts: models.flatMap((model): string[] => (typeof model === 'object' ? [model.path] : [])),
     mounts,
   }

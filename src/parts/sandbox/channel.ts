@@ -6,7 +6,7 @@ import { type Exit, type LiveCommand, SandboxError } from './sandbox.ts'
 
 const PATIENCE_MS = 5000
 
-/** The streams of a shell that runs `CHANNEL_SCRIPT` in a sandbox, as the leader of a new group. */
+/** The streams of a command that runs in a sandbox. */
 export interface Channel {
   stdin: Writable
   stdout: Readable
@@ -21,6 +21,7 @@ export const CHANNEL_SCRIPT = 'IFS= read -r line && eval "$line"'
 export interface ChannelSandbox {
   workspace: string
   env: Record<string, string>
+  /** Starts a shell that runs `CHANNEL_SCRIPT`, as the leader of a new process group. */
   open(): Channel
   kill(group: string): void
   /** Called once a command has begun. */

@@ -4,26 +4,12 @@ import { delimiter, isAbsolute, join } from 'node:path'
 import { SetupError } from '../../base/errors.ts'
 import { writeTree } from '../../base/files/disk.ts'
 import { findProgram } from '../../base/files/paths.ts'
+import { END_MARKED } from './end-marked.ts'
 import { KEEPER_LOOP, KeptSandbox, keeperReady } from './kept.ts'
 import { layOutFolders } from './layers.ts'
 import { cleanEnvironment, launchers, type Runtimes, runtimeVersions } from './runtimes.ts'
 import type { Sandbox, SandboxContents, SandboxProvider } from './sandbox.ts'
 import { inScratchFolder } from './scratch.ts'
-
-// With no namespace to end, the trial's processes are known by a variable that they inherit.
-const SWEEP = `
-marked() {
-  if [ -e /proc/self/environ ]; then
-    grep -lsF "TRIAL_SANDBOX=$1" /proc/[0-9]*/environ | cut -d/ -f3
-  else
-    ps -AEww -o pid=,command= | grep "[T]RIAL_SANDBOX=$1" | awk '{ print $1 }'
-  fi
-}
-for _ in 1 2 3 4 5 6 7 8 9 10; do
-  pids=$(marked "$1")
-  [ -n "$pids" ] || break
-  kill -s KILL $pids 2>/dev/null
-done`
 
 /** No isolation: only a temporary workspace and HOME, and a clean environment. */
 export function startHost(runtimes: Runtimes, searchPath: string): SandboxProvider {
@@ -53,7 +39,7 @@ async function create(
   writeTree(at('bin'), launchers(runtimes))
 
   const mark = randomUUID()
-  const keeper = spawn('/bin/sh', ['-c', `${KEEPER_LOOP}\n${SWEEP}`, 'sh', mark], {
+  const keeper = spawn('/bin/sh', ['-c', `${KEEPER_LOOP}\n${END_MARKED}`, 'sh', mark], {
     cwd: '/',
     env: { PATH: '/usr/bin:/bin' },
     detached: true,

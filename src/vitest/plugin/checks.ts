@@ -4,10 +4,11 @@ import { adviceOn, findingsOn } from '../../../reporters/terminal/task-check.ts'
 import { explained } from '../../base/errors.ts'
 import { check, strict } from '../../base/input/check.ts'
 import { DEFAULT_REPEATS, runTaskCheck } from '../../engine/inspect/task-check.ts'
-import { sandboxSchema, taskSchema } from '../../engine/prepare/arm-schema.ts'
+import { taskSchema } from '../../engine/prepare/arm-schema.ts'
 import { Environments } from '../../engine/prepare/environments.ts'
 import type { RunResources } from '../../engine/run-resources.ts'
 import type { Settings } from '../../engine/settings.ts'
+import { sandboxSchema } from '../../parts/sandbox/schema.ts'
 import { findTasks } from '../../parts/task/find.ts'
 
 const optionsSchema = strict({

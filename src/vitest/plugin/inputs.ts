@@ -16,7 +16,7 @@ const texts = (value: unknown) => [value].flat().filter((one) => typeof one === 
  * missing, since mending those is an edit too.
  */
 export function inputsOf({ options }: Pick<DeclaredArm, 'options'>, root: string): string[] {
-  const { task, spec = 'spec.md', files, agent, prompt, harness } = loose(options)
+  const { task, spec = 'spec.md', files, agent, prompt, harness, sandbox } = loose(options)
   const ofTasks = texts(task).flatMap((pattern) => {
     try {
       return findTasks(root, [pattern]).flatMap((folder) => [
@@ -34,7 +34,7 @@ export function inputsOf({ options }: Pick<DeclaredArm, 'options'>, root: string
     .filter(({ kind }) => kind === 'file' || kind === 'scripted')
   return [
     ...ofTasks,
-    ...[loose(harness).path ?? harness, narrator, add]
+    ...[loose(harness).path ?? harness, narrator, add, loose(sandbox).module]
       .flatMap(texts)
       .map((path) => resolve(root, path)),
     ...sources.flatMap(({ path }) => texts(path)).map((path) => resolveUserPath(root, path)),

@@ -1,10 +1,5 @@
-import type {
-  AgentSetting,
-  BuiltinOptions,
-  CliOptions,
-  CommandOptions,
-  ScriptedModel,
-} from '../../data/arm.ts'
+import type { BuiltinOptions, CliOptions, CommandOptions, ScriptedModel } from '../../data/arm.ts'
+import type { AgentSetting } from './options.ts'
 
 /** Our own small tool loop, with shell, read, write and edit. */
 export function builtin(options: BuiltinOptions): AgentSetting {

@@ -1,6 +1,6 @@
-import type { TaskCheckOptions } from '../../data/arm.ts'
 import { engine, plainError } from './channel.ts'
 import { type Chainable, chainable, declareTest, toPlainData } from './declare.ts'
+import type { TaskCheckOptions } from './options.ts'
 
 type DeclareCheck = (task: string | readonly string[], options?: TaskCheckOptions) => void
 

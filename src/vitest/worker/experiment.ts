@@ -3,7 +3,6 @@ import type { RunnerTask, RunnerTestCase, RunnerTestSuite, TestContext } from 'v
 import type { Comparison } from '../../analysis/summary/comparison.ts'
 import type { Forecast } from '../../analysis/summary/forecast.ts'
 import { messageOf } from '../../base/errors.ts'
-import type { ArmOptions } from '../../data/arm.ts'
 import type { DeclaredComparison } from '../../data/comparison.ts'
 import type { OwnValues, TrialRecord } from '../../data/record.ts'
 import type { GateStop } from '../../engine/plan/stopping.ts'
@@ -14,6 +13,7 @@ import { type Declared, isSelected } from './declare.ts'
 import type { ArmEntry, GateEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
 import { metricsOf, ownValuesOf } from './metrics.ts'
+import type { ArmOptions } from './options.ts'
 import { recordsOf } from './records.ts'
 
 // A worker holds one file, so this is that file's.

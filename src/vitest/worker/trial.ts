@@ -1,6 +1,6 @@
 import { type TestContext, TestRunner } from 'vitest'
 import { describeArm } from '../../analysis/summary/wording.ts'
-import type { ArmOptions, DeclaredArm } from '../../data/arm.ts'
+import type { DeclaredArm } from '../../data/arm.ts'
 import { POOL_VARIABLE } from '../protocol.ts'
 import { type Arm, handleFor } from './arm.ts'
 import { plainError } from './channel.ts'
@@ -8,6 +8,7 @@ import { type Chainable, chainable, declareTest, type Flags, toPlainData } from 
 import type { ArmEntry } from './entries.ts'
 import { DeclaredExperiment } from './experiment.ts'
 import { type ArmGroup, combinations, type Factors, groupOf, type Levels } from './matrix.ts'
+import type { ArmOptions } from './options.ts'
 
 type DeclareRows<Row extends readonly unknown[]> = (
   name: string,

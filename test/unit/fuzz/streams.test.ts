@@ -150,7 +150,7 @@ test('no archive gives a path that leads outside, or through a link or file', as
     fc.array(fc.tuple(name, entry)),
     cutPoints,
     async (entries, points) => {
-      const archive = await buffer(packTree(entries))
+      const archive = await buffer(packTree(new Map(entries)))
       const tree = await unpackTree(Readable.from(chunksOf(archive, points)))
       for (const path of tree.keys()) {
         expect(staysInside(path)).toBe(true)

@@ -1,0 +1,61 @@
+import type {
+  BuiltinOptions,
+  CliOptions,
+  CommandOptions,
+  FileSource,
+  HarnessSetting,
+  Limits,
+  PromptFunction,
+  Restyle,
+} from '../../data/arm.ts'
+import type { CliKind } from '../../parts/agent/registry.ts'
+import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
+
+export type AgentSetting =
+  | ({ kind: 'builtin' } & BuiltinOptions)
+  | ({ kind: CliKind } & CliOptions)
+  | ({ kind: 'command' } & CommandOptions)
+  | { kind: 'custom'; path: string }
+  | { kind: 'reference' }
+  | { kind: 'idle' }
+
+/** Checks of each trial's work, beside the hidden tests. They never decide `succeeded`. */
+export interface CheckOptions {
+  /** Paths in the workspace that must exist. */
+  files?: readonly string[]
+  /** A shell line that must exit 0. It runs in a clean sandbox, on a copy of the workspace. */
+  lint?: string
+}
+
+export interface TaskCheckOptions {
+  /** How often the reference solution must pass. Default 10. */
+  repeats?: number
+  sandbox?: SandboxSetting
+}
+
+export interface ArmOptions {
+  /** A task folder's path from the project root, a glob, or a list of them. Without one, give a `prompt`. */
+  task?: string | readonly string[]
+  agent: AgentSetting
+  /** Trials per task. Default 20. */
+  n?: number
+  /** Another file of the task to use in place of `spec.md`. */
+  spec?: string
+  /** What the agent is asked. Default: the spec. */
+  prompt?: string | PromptFunction | Restyle
+  /** Text, `file()` or `gitFile()`, by workspace path, to lay over the task's starter files. */
+  files?: Record<string, string | FileSource>
+  /** The workspace file to keep as each trial's answer. Default: the reply. */
+  answer?: string
+  /** Texts to put ahead of the prompt, one for each trial, in turn. */
+  viewpoints?: readonly string[]
+  /** Asks for a first line of done or not done. */
+  claim?: boolean
+  /** `featureList()`, or the path of a module whose default export is a `Harness`. */
+  harness?: HarnessSetting | string
+  /** Each wins over the same one of `task.yaml`. */
+  checks?: CheckOptions
+  /** Wins over the plugin's option and `TRIALS_SANDBOX`. */
+  sandbox?: SandboxSetting
+  limits?: Limits
+}
