@@ -13,10 +13,12 @@ export type {
 } from './data/arm.ts'
 export type { CompareOptions } from './data/comparison.ts'
 export type {
+  Action,
   FullRecord,
   MeasureName,
   Metric,
   RateName,
+  Score,
   Termination,
   TranscriptEvent,
   TrialRecord,
@@ -26,6 +28,7 @@ export type { Agent, AgentContext, AgentResult } from './parts/agent/agent.ts'
 export type { Narrator, Tool } from './parts/agent/builtin/tool.ts'
 export type { Harness } from './parts/harness/harness.ts'
 export type { Machine, SandboxModule } from './parts/sandbox/module/module.ts'
+export type { ScoreContext, ScoredTrial, Scorer } from './parts/scorer/scorer.ts'
 export {
   builtin,
   claudeCode,
@@ -47,5 +50,6 @@ export type { ArmGroup } from './vitest/worker/matrix.ts'
 export { measure, rate } from './vitest/worker/metrics.ts'
 export type { AgentSetting, ArmOptions } from './vitest/worker/options.ts'
 export { restyle } from './vitest/worker/restyle.ts'
+export { scorer } from './vitest/worker/scorer.ts'
 export { tally } from './vitest/worker/tally.ts'
 export { trial } from './vitest/worker/trial.ts'

@@ -1,18 +1,13 @@
 import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { compact } from '../../src/base/units.ts'
-import type { MeasureName, RateName } from '../../src/data/record.ts'
+import type { MeasureName } from '../../src/data/record.ts'
+import { CHECK_RATE_NAMES, CHECK_RATES } from '../../src/data/record.ts'
 import { inert } from '../terminal/text.ts'
 import { NONE, withInterval } from './cells.ts'
 import { type Table, tableOf } from './table.ts'
 
 type Column = readonly [string, (arm: ArmSummary) => string]
-
-const CHECKS: [RateName, string][] = [
-  ['filesPresent', 'required files'],
-  ['lintPassed', 'lint passes'],
-  ['auditPassed', 'audit clean'],
-]
 
 const name: Column[1] = (arm) => inert(arm.name)
 const rate = (on: string, title: string): Column => [
@@ -76,8 +71,8 @@ export function checkTable({ arms, comparisons }: ExperimentSummary, verbose: bo
     arms,
     ['checks', name],
     ...(changed ? [rate('changed', 'changed a file')] : []),
-    ...CHECKS.filter(([on]) => arms.some(({ rates }) => rates[on].n > 0)).map(([on, title]) =>
-      rate(on, title),
+    ...CHECK_RATE_NAMES.filter((on) => arms.some(({ rates }) => rates[on].n > 0)).map((on) =>
+      rate(on, CHECK_RATES[on].title),
     ),
     ...own.map((metric) => rate(metric.name, metric.name)),
   )

@@ -1,6 +1,11 @@
 import { compact, dollars, duration } from '../../src/base/units.ts'
 import { testLabel } from '../../src/base/words.ts'
-import { counts, type TranscriptEvent, type TrialFigures } from '../../src/data/record.ts'
+import {
+  counts,
+  isCheckRate,
+  type TranscriptEvent,
+  type TrialFigures,
+} from '../../src/data/record.ts'
 import type { ExportedTrial } from '../export/json.ts'
 
 /** One titled text of a trial. */
@@ -76,6 +81,8 @@ export function sectionsOf(trial: ExportedTrial): { name: string; parts: Part[] 
   ): Part[] => (text ? [{ title, text, kind }] : [])
   const names = testResults.map(({ name }) => name)
   const passed = testResults.filter(({ status }) => status === 'passed')
+  const { findings, scores } = trial
+  const values = Object.entries(scores).filter(([name]) => !isCheckRate(name))
   const sections = {
     Ending: [
       ...part('', detail),
@@ -102,11 +109,11 @@ export function sectionsOf(trial: ExportedTrial): { name: string; parts: Part[] 
       ...part(`${passed.length} passed`, passed.map(({ name }) => testLabel(name, [])).join('\n')),
     ],
     Checks: [
-      ...part('missing files', trial.missingFiles?.join('\n'), 'failure'),
-      ...(trial.lintPassed === false
-        ? part('lint', trial.lintOutput || 'It failed.', 'failure')
-        : []),
-      ...(trial.audit ?? []).flatMap(({ kind, message }) => part(kind, message, 'failure')),
+      ...part('scores', values.map(([name, value]) => `${name}: ${value ?? 'unknown'}`).join('\n')),
+      ...[...new Set(findings.map(({ kind }) => kind))].flatMap((kind) => {
+        const messages = findings.flatMap((one) => (one.kind === kind ? one.message : []))
+        return part(kind, messages.join('\n'), 'failure')
+      }),
     ],
   }
   return Object.entries(sections).flatMap(([name, parts]) =>

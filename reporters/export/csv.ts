@@ -1,5 +1,6 @@
 import { stringify } from 'csv-stringify/sync'
 import { summarizeRun } from '../../src/analysis/summary/summary.ts'
+import { isCheckRate } from '../../src/data/record.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import { armRow, armsOf, type Row, trialRow, trialsOf, type Value } from './rows.ts'
 
@@ -28,7 +29,10 @@ export async function* trialsCsv(run: StoredRun): AsyncGenerator<string> {
   const trials = trialsOf(run)
   const rows = trials.map(({ place, trial: { figures } }): Row => {
     const own = Object.entries(figures.own).map(([name, value]) => [`own.${name}`, value])
-    return { ...place, ...trialRow(figures), ...Object.fromEntries(own) }
+    const scores = Object.entries(figures.scores).flatMap(([name, value]) =>
+      isCheckRate(name) ? [] : [[`scores.${name}`, value]],
+    )
+    return { ...place, ...trialRow(figures), ...Object.fromEntries([...own, ...scores]) }
   })
   const keys = keysOf(rows)
   yield BOM + csvLine([...keys, 'reply'])

@@ -5,7 +5,7 @@ import {
   summarizeExperiment,
 } from '../../src/analysis/summary/summary.ts'
 import { decodeLeniently } from '../../src/base/input/text.ts'
-import type { TranscriptEvent, TrialRecord } from '../../src/data/record.ts'
+import type { AuditFinding, TranscriptEvent, TrialRecord } from '../../src/data/record.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import type { GradeVersion, StoredTrial } from '../../src/store/trials.ts'
 import { trialsOf } from './rows.ts'
@@ -25,6 +25,8 @@ export interface ExportedTrial extends TrialRecord {
   /** Its results under each version of the hidden tests, oldest first. */
   grades: GradeVersion[]
   lintOutput: string | null
+  /** What its scorers found wrong with it. */
+  findings: AuditFinding[]
   diff: string | null
   /** `atMs` is on the agent's clock. */
   transcript: (TranscriptEvent & { atMs: number })[]
@@ -100,6 +102,7 @@ export async function exportedTrial(trial: StoredTrial): Promise<ExportedTrial> 
     (await trial.bytes(part))?.toString() ?? null
   const answer = await trial.bytes('answer')
   const grade = await trial.grade()
+  const scores = trial.scores()
   return {
     ...trial.figures,
     spec: await text('spec'),
@@ -110,7 +113,8 @@ export async function exportedTrial(trial: StoredTrial): Promise<ExportedTrial> 
     testProblem: grade?.problem ?? null,
     testOutput: grade?.output ?? null,
     grades: trial.grades(),
-    lintOutput: trial.lintOutput,
+    lintOutput: scores.lint?.output ?? null,
+    findings: Object.values(scores).flatMap(({ findings }) => findings ?? []),
     diff: await text('diff'),
     transcript: await trial.transcript(),
     states: await trial.states(),

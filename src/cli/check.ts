@@ -14,14 +14,14 @@ import { TASK_FORMATS } from '../parts/task/registry.ts'
 import { lookOf } from './look.ts'
 import { checkContextOf, type ProjectOptions, projectSettings, withResources } from './project.ts'
 
-export interface CheckOptions extends ProjectOptions {
+export interface CheckFlags extends ProjectOptions {
   repeats?: number
   sandbox?: SandboxName
   json?: boolean
 }
 
 /** Gives the exit code: 1 where a task is unsound. */
-export async function printChecks(patterns: string[], options: CheckOptions): Promise<number> {
+export async function printChecks(patterns: string[], options: CheckFlags): Promise<number> {
   const { repeats = DEFAULT_REPEATS, sandbox, json } = options
   const settings = await projectSettings(options)
   const folders =

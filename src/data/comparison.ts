@@ -1,6 +1,6 @@
 import type { Rates } from '../stats/arguments.ts'
 import type { StopFigures } from '../stats/sequential/inference.ts'
-import type { On } from './record.ts'
+import type { On, ScoreName } from './record.ts'
 
 interface Question extends Omit<Quantity, 'on'> {
   /** The largest difference that doesn't matter: 0.1 is 10 points of a rate. Allows "equivalent". */
@@ -13,7 +13,7 @@ interface Question extends Omit<Quantity, 'on'> {
 
 export interface CompareOptions extends Question {
   /** A rate or a measure. Default `succeeded`. */
-  on?: On
+  on?: On | ScoreName
 }
 
 /** A comparison as declared, not yet checked. */

@@ -34,7 +34,8 @@ export interface CellProfile {
   identity: Record<string, unknown>
   /** The grade fingerprint, and the stored listing of the hidden tests. */
   graded: { by: string; hidden: string } | null
-  inspection: string | null
+  /** The fingerprints of its scorers. */
+  scoredBy: string[]
   /** Set where shards have been merged: their seed and sample, and the trials that they ran anew. */
   merged?: { seed: number; sampleId: number; fresh: number[] }
 }

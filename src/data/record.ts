@@ -26,6 +26,18 @@ export type AgentTermination = (typeof AGENT_TERMINATIONS)[number]
 export type InfrastructureError = (typeof INFRASTRUCTURE_ERRORS)[number]
 export type Termination = AgentTermination | InfrastructureError
 
+/** The rates that our own scorers give, with a column's title and the way to ask for each. */
+export const CHECK_RATES = {
+  filesPresent: { title: 'required files', advice: 'Give the arm or its task checks: { files }.' },
+  lintPassed: { title: 'lint passes', advice: 'Give the arm or its task checks: { lint }.' },
+  auditPassed: { title: 'audit clean', advice: 'Give the arm a harness that has an audit.' },
+}
+export type CheckRateName = keyof typeof CHECK_RATES
+export const CHECK_RATE_NAMES = Object.keys(CHECK_RATES) as CheckRateName[]
+
+export const isCheckRate = (name: unknown): name is CheckRateName =>
+  CHECK_RATE_NAMES.some((own) => own === name)
+
 export const RATES = [
   'completed',
   'testsPassed',
@@ -33,9 +45,7 @@ export const RATES = [
   'falseDone',
   'falseNotDone',
   'changed',
-  'filesPresent',
-  'lintPassed',
-  'auditPassed',
+  ...CHECK_RATE_NAMES,
 ] as const
 export type RateName = (typeof RATES)[number]
 
@@ -63,21 +73,34 @@ export interface Metric<Kind extends 'rate' | 'measure' = 'rate' | 'measure'> {
   readonly name: string
   readonly kind: Kind
   readonly better: 'higher' | 'lower'
+  /** The scorer that gives it. Absent for a function of the record. */
+  readonly scorer?: string
 }
+
+/** The name of a scorer's value. It goes wherever a rate or measure does. */
+export type ScoreName = string & { readonly ofScorer: true }
 
 /** What a comparison or gate is about. */
 export type On = RateName | MeasureName | Metric
 
 export type Claim = 'done' | 'not_done'
 
-/** Something that a harness found wrong with a trial. */
+/** Something that a harness or another scorer found wrong with a trial. */
 export interface AuditFinding {
   /** Findings of one kind are counted together. */
   kind: string
   message: string
 }
 
-/** The checks beside the hidden tests. Each is null where the arm doesn't make it. */
+/** What one scorer says of one trial. */
+export interface Score {
+  /** One for each value that the scorer declares. Null leaves the trial out of that figure. */
+  values: OwnValues
+  /** The reasons, for a person who reads the trial. */
+  findings?: AuditFinding[]
+}
+
+/** What our own scorers found. Each is null where the arm doesn't have that scorer. */
 export interface Checks {
   /** Those of the required files that the agent did not leave. */
   missingFiles: string[] | null
@@ -183,6 +206,8 @@ export interface TrialFigures extends Spend, Conditions, Checks {
   changed: boolean | null
   /** The user's own rates and measures, by name. */
   own: OwnValues
+  /** The values of its arm's scorers, by name. */
+  scores: OwnValues
   startedAt: string
   agentMs: number | null
   transformMs: number | null
@@ -206,6 +231,8 @@ export interface FullRecord extends TrialRecord {
   /** What the agent changed, as a unified diff. */
   diff: string | null
   transcript: TranscriptEvent[]
+  /** Its commands, edits, skills and other tool calls. Null where the agent doesn't tell them. */
+  actions: Action[] | null
 }
 
 /** Whether the trial is in the denominator of its arm's rates. */
@@ -219,10 +246,34 @@ export interface MaskedFailure {
   code: number
 }
 
-/** One step of what an agent did. */
+/** What a tool call does. A path starts at the workspace's root, unless it lies outside. */
+export type Effect =
+  | { type: 'command'; run: string }
+  | { type: 'edit'; paths: string[] }
+  | { type: 'skill'; name: string }
+  | { type: 'tool' }
+
+/** One thing that an agent did, with its result. It has the same shape for every agent. */
+export type Action = Effect & {
+  /** The agent's own name for the tool. */
+  tool: string
+  input: unknown
+  /** Null where the trial ended before the result came. */
+  output: string | null
+  failed: boolean | null
+}
+
+/** One event of a trial, in the agent's own terms. */
 export type TranscriptEvent =
   | { type: 'message'; text: string }
-  | { type: 'tool_call'; id: string; name: string; input: unknown; intent?: string }
+  | {
+      type: 'tool_call'
+      id: string
+      name: string
+      input: unknown
+      intent?: string
+      effect?: Effect
+    }
   | { type: 'tool_result'; id: string; output: string; failed: boolean; masked?: MaskedFailure[] }
   | {
       type: 'command'

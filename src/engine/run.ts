@@ -5,6 +5,7 @@ import { Memo } from '../base/memo.ts'
 import { explainMissing } from '../base/optional.ts'
 import type { DeclaredArm } from '../data/arm.ts'
 import type { DeclaredComparison } from '../data/comparison.ts'
+import type { Metric } from '../data/record.ts'
 import type { Rates } from '../stats/arguments.ts'
 import { readRun } from '../store/read.ts'
 import { beginRun, endRun } from '../store/runs.ts'
@@ -26,6 +27,7 @@ import { forecast } from './plan/forecast.ts'
 import { planExperiment } from './plan/plan.ts'
 import type { WatchPass } from './plan/preview.ts'
 import { type GateStop, stopRules } from './plan/stopping.ts'
+import { scoredMetricsOf } from './prepare/scored-metrics.ts'
 import type { RunResources } from './run-resources.ts'
 import type { Settings } from './settings.ts'
 import { MERGED_VARIABLE, refuseSharedRewrites, shardName } from './shards/shard.ts'
@@ -48,7 +50,7 @@ export interface RunOptions {
   after?: Promise<unknown>
 }
 
-type Checked = Pick<CheckedExperiment, 'arms' | 'comparisons'>
+type Checked = Pick<CheckedExperiment, 'arms' | 'comparisons'> & { scored: Metric[] }
 
 /** One pass over some experiments, on one store. Its caller makes one call at a time. */
 export class Run {
@@ -95,19 +97,22 @@ export class Run {
         return maxNFor(rates)
       })
 
-    const read: ReturnType<typeof readComparisons>[] = []
-    for (const one of declarations) read.push(await inFile(one, () => readComparisons(one, design)))
+    const read: (ReturnType<typeof readComparisons> & Pick<Checked, 'scored'>)[] = []
+    for (const one of declarations) {
+      const scored = await inFile(one, () => scoredMetricsOf(one, settings.root))
+      read.push({ ...(await inFile(one, () => readComparisons(one, design, scored))), scored })
+    }
     const prepared = await (await this.#executor(settings)).prepare(
       read.flatMap(({ arms }) => arms),
     )
     const checked = []
-    for (const [index, { arms, comparisons }] of read.entries()) {
+    for (const [index, { arms, comparisons, scored }] of read.entries()) {
       const own = prepared.splice(0, arms.length)
       await inFile(declarations[index] as Declaration, () => {
         for (const comparison of comparisons) checkComparison(comparison, own)
         if (settings.shard) refuseSharedRewrites(own)
       })
-      checked.push({ arms: own, comparisons })
+      checked.push({ arms: own, comparisons, scored })
     }
     return checked
   }
@@ -165,7 +170,9 @@ export class Run {
     // An arm that a gate may end has no fixed n for a test to rest on.
     const free = arms.filter((arm) => !rules.some((rule) => rule.arms.includes(arm)))
     const comparisons = declared.comparisons.length > 0 ? own : defaultComparisons(free)
-    return { ...declared, arms, comparisons, rules }
+    const { scored } = checked
+    const metrics = scored.length > 0 ? [...(declared.metrics ?? []), ...scored] : declared.metrics
+    return { ...declared, arms, comparisons, rules, metrics }
   }
 
   /** `allLoaded` says that no file kept its arms from being checked. */

@@ -1,7 +1,6 @@
 import type { Tree } from '../base/files/tree.ts'
 import type {
   AgentTermination,
-  Checks,
   Claim,
   Conditions,
   Spend,
@@ -9,6 +8,7 @@ import type {
   TranscriptEvent,
 } from '../data/record.ts'
 import { countPassed, failedIn, type Grade } from '../parts/grader/grade.ts'
+import type { StoredScore } from '../parts/scorer/scorer.ts'
 import { putBlob, putTree } from './blobs.ts'
 import { type AttemptLock, changeState, endAttempt, type Failure } from './ownership.ts'
 import type { Database, GradeCaveat } from './tables.ts'
@@ -24,17 +24,6 @@ export interface Outcome {
   snapshot: string | null
   diff: string | null
   claim: Claim | null
-}
-
-/** What the checks beside the hidden tests found. */
-export interface Inspection extends Checks {
-  lintOutput: string | null
-}
-
-/** Each part with its fingerprint. One that is already stored is left out. */
-export interface Judgement {
-  grade?: [string, Grade & { caveat?: GradeCaveat }]
-  inspection?: [string, Inspection]
 }
 
 /** Writes one attempt down as it happens. Writes take effect in the order of the calls. */
@@ -73,11 +62,9 @@ export class AttemptLog {
     })
   }
 
-  /** `last` ends the attempt in the same commit, so that no kill can come between the two. */
   saveOutcome(outcome: Outcome, last: boolean): Promise<void> {
     const { termination, detail, agentMs, reply, diff, workspace, snapshot, claim } = outcome
-    return this.#write(async (db) => {
-      await this.#lock.confirm(db)
+    return this.#writeResult(last, async (db) => {
       const row = {
         ...this.#ids,
         termination,
@@ -91,38 +78,57 @@ export class AttemptLog {
         workspace: workspace && (await putTree(db, workspace)),
       }
       await db.insertInto('outcomes').values(row).onConflict(keepFirst).execute()
-      if (last) await endAttempt(db, this.#ids.attempt_id)
     })
   }
 
-  /** Ends the attempt. */
-  saveJudgement({ grade, inspection }: Judgement): Promise<void> {
-    return this.#write(async (db) => {
-      await this.#lock.confirm(db)
-      if (grade) {
-        const [fingerprint, { results, problem, output, gradeMs, caveat = null }] = grade
-        const row = {
-          ...this.#ids,
-          fingerprint,
-          ...countPassed(results),
-          grade_ms: gradeMs,
-          caveat,
-          failed: JSON.stringify(failedIn(results)),
-          details: await putBlob(db, JSON.stringify({ results, problem, output })),
-        }
-        await db.insertInto('grades').values(row).onConflict(keepFirst).execute()
+  saveGrade(
+    fingerprint: string,
+    grade: Grade & { caveat?: GradeCaveat },
+    last: boolean,
+  ): Promise<void> {
+    const { results, problem, output, gradeMs, caveat = null } = grade
+    return this.#writeResult(last, async (db) => {
+      const row = {
+        ...this.#ids,
+        fingerprint,
+        ...countPassed(results),
+        grade_ms: gradeMs,
+        caveat,
+        failed: JSON.stringify(failedIn(results)),
+        details: await putBlob(db, JSON.stringify({ results, problem, output })),
       }
-      if (inspection) {
-        const [fingerprint, result] = inspection
-        const row = { trial_id: this.#ids.trial_id, fingerprint, result: JSON.stringify(result) }
-        await db.insertInto('inspections').values(row).onConflict(keepFirst).execute()
-      }
-      await endAttempt(db, this.#ids.attempt_id)
+      await db.insertInto('grades').values(row).onConflict(keepFirst).execute()
     })
+  }
+
+  /** `scores` are by the scorer's name. */
+  saveScore(
+    fingerprint: string,
+    scores: Record<string, StoredScore>,
+    last: boolean,
+  ): Promise<void> {
+    const row = { trial_id: this.#ids.trial_id, fingerprint, result: JSON.stringify(scores) }
+    return this.#writeResult(last, (db) =>
+      db.insertInto('scores').values(row).onConflict(keepFirst).execute(),
+    )
+  }
+
+  /** Ends an attempt that found nothing left to do. */
+  end(): Promise<void> {
+    return this.#writeResult(true, async () => {})
   }
 
   fail(failure: Failure): Promise<void> {
     return this.#write((db) => endAttempt(db, this.#ids.attempt_id, failure))
+  }
+
+  /** `last` ends the attempt in the same commit. */
+  #writeResult(last: boolean, change: (db: Database) => Promise<unknown>): Promise<void> {
+    return this.#write(async (db) => {
+      await this.#lock.confirm(db)
+      await change(db)
+      if (last) await endAttempt(db, this.#ids.attempt_id)
+    })
   }
 
   #update(db: Database, row: { spend: string } | { conditions: string }) {

@@ -132,14 +132,14 @@ export class Copier {
       await this.#blob(grade.details)
       await to.insertInto('grades').values(moved(grade)).execute()
     }
-    for (const inspection of await from
-      .selectFrom('inspections')
+    for (const score of await from
+      .selectFrom('scores')
       .selectAll()
       .where('trial_id', '=', id)
       .execute()) {
       await to
-        .insertInto('inspections')
-        .values({ ...inspection, trial_id })
+        .insertInto('scores')
+        .values({ ...score, trial_id })
         .execute()
     }
     return true

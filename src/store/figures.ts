@@ -8,7 +8,8 @@ import {
   type TrialFigures,
   totalKnown,
 } from '../data/record.ts'
-import type { Inspection } from './attempts.ts'
+import { checkFields } from '../parts/scorer/checks.ts'
+import type { StoredScore } from '../parts/scorer/scorer.ts'
 import type { Tables } from './tables.ts'
 
 const NO_DIFF = hashBytes('')
@@ -27,8 +28,18 @@ export interface TrialRows {
   outcome: Selectable<Tables['outcomes']> | undefined
   /** Oldest first. */
   grades: Selectable<Tables['grades']>[]
-  /** Under the cell's fingerprint. */
-  inspection: Inspection | undefined
+  /** One for each of the cell's scorers that has scored it. */
+  scores: Selectable<Tables['scores']>[]
+}
+
+export const scorersOf = ({ scored_by }: TrialRows['cell']) => scored_by?.split(' ') ?? []
+
+/** By the scorer's name, in the order of the cell's scorers. */
+export function scoresOf({ cell, scores }: TrialRows): Record<string, StoredScore> {
+  const results = scorersOf(cell).map(
+    (wanted) => scores.find((row) => row.fingerprint === wanted)?.result,
+  )
+  return Object.assign({}, ...results.map((result) => JSON.parse(result ?? '{}')))
 }
 
 export function currentGrade({ grades, cell }: TrialRows) {
@@ -42,9 +53,10 @@ export function mainAttempt({ attempts, outcome }: TrialRows) {
 }
 
 export function figuresFromRows(rows: TrialRows): TrialFigures {
-  const { trial, cell, attempts, outcome, grades, inspection } = rows
+  const { trial, cell, attempts, outcome, grades } = rows
+  const scores = scoresOf(rows)
   const grade = currentGrade(rows)
-  const judged = (grade || !cell.grade_fingerprint) && (inspection || !cell.inspection_fingerprint)
+  const judged = (grade || !cell.grade_fingerprint) && rows.scores.length === scorersOf(cell).length
   const counted = judged ? outcome : undefined
   const discarded = attempts.flatMap(discardedAttempt)
   const gradeMs = counted && grade ? (grades[0]?.grade_ms ?? null) : null
@@ -58,13 +70,14 @@ export function figuresFromRows(rows: TrialRows): TrialFigures {
     ...(counted
       ? { termination: counted.termination, detail: JSON.parse(counted.detail) as string | null }
       : uncounted(rows)),
-    testsPassed: grade ? grade.passed === grade.total : null,
-    tests: grade ? { passed: grade.passed, total: grade.total } : null,
+    testsPassed: counted && grade ? grade.passed === grade.total : null,
+    tests: counted && grade ? { passed: grade.passed, total: grade.total } : null,
     claim: outcome?.claim ?? null,
     changed: outcome?.diff && !outcome.snapshot ? outcome.diff !== NO_DIFF : null,
-    missingFiles: inspection?.missingFiles ?? null,
-    lintPassed: inspection?.lintPassed ?? null,
-    audit: inspection?.audit ?? null,
+    ...checkFields(scores),
+    scores: Object.fromEntries(
+      Object.values(scores).flatMap(({ values }) => Object.entries(values)),
+    ),
     own: JSON.parse(trial.own ?? '{}'),
     startedAt: mainAttempt(rows).started_at,
     agentMs: outcome?.agent_ms ?? null,

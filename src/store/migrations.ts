@@ -1,6 +1,7 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
 import { SetupError } from '../base/errors.ts'
 import { failedIn } from '../parts/grader/grade.ts'
+import { scoresOfFields } from '../parts/scorer/checks.ts'
 import { getBlob } from './blobs.ts'
 import type { Database } from './tables.ts'
 
@@ -182,9 +183,16 @@ async function addLeases(db: Database): Promise<void> {
   await db.schema.createIndex('trials_by_uuid').on('trials').column('uuid').execute()
 }
 
-async function addExactWorkspaces(db: Database): Promise<void> {
+async function addExactWorkspacesAndScores(db: Database): Promise<void> {
   await db.schema.alterTable('outcomes').addColumn('exact', 'integer').execute()
   await db.schema.alterTable('grades').addColumn('caveat', 'text').execute()
+  // Earlier formats kept a trial's three checks in one row, with a field for each.
+  await db.schema.alterTable('inspections').renameTo('scores').execute()
+  await db.schema.alterTable('cells').renameColumn('inspection_fingerprint', 'scored_by').execute()
+  for (const { result } of await db.selectFrom('scores').select('result').distinct().execute()) {
+    const scores = JSON.stringify(scoresOfFields(JSON.parse(result)))
+    await db.updateTable('scores').set({ result: scores }).where('result', '=', result).execute()
+  }
 }
 
 /** Format version n is the result of the first n. A released one is never edited. */
@@ -195,7 +203,7 @@ const MIGRATIONS = [
   addRewrites,
   addInspections,
   addLeases,
-  addExactWorkspaces,
+  addExactWorkspacesAndScores,
 ]
 
 /** Run in a transaction that no other process can run at the same time. */

@@ -39,7 +39,7 @@ export async function pruneRuns(db: Database, runIds: number[]): Promise<Pruned>
   for (const table of ['state_changes', 'transcript_events'] as const) {
     await db.deleteFrom(table).where('attempt_id', 'in', attempts).execute()
   }
-  for (const table of ['inspections', 'grades', 'outcomes', 'attempts'] as const) {
+  for (const table of ['scores', 'grades', 'outcomes', 'attempts'] as const) {
     await db.deleteFrom(table).where('trial_id', 'in', trials).execute()
   }
   await db.deleteFrom('trials').where('sample_id', 'not in', inUse).execute()

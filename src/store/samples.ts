@@ -50,7 +50,7 @@ export interface Enrolment {
   cellId: number
   sampleId: number
   gradeFingerprint: string | null
-  inspectionFingerprint: string | null
+  scoredBy: string[]
   spec: string | null
   /** One for each trial, in order. */
   prompts: string[]
@@ -92,7 +92,7 @@ export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTria
     .where('sample_id', '=', cell.sampleId)
     .orderBy('number')
     .execute()
-  async function judgedBy(table: 'grades' | 'inspections', wanted: string | null) {
+  async function judgedBy(table: 'grades' | 'scores', wanted: string | null) {
     const ids = db.selectFrom('trials').select('id').where('sample_id', '=', cell.sampleId)
     const rows = await db
       .selectFrom(table)
@@ -107,10 +107,8 @@ export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTria
       has: (id: number) => !wanted || done.has(id),
     }
   }
-  const parts = [
-    await judgedBy('grades', cell.gradeFingerprint),
-    await judgedBy('inspections', cell.inspectionFingerprint),
-  ]
+  const parts = [await judgedBy('grades', cell.gradeFingerprint)]
+  for (const fingerprint of cell.scoredBy) parts.push(await judgedBy('scores', fingerprint))
   const stepOf = ({ id, agent_ms }: (typeof stored)[number]): Step | null => {
     if (agent_ms === null) return 'agent'
     if (parts.every(({ has }) => has(id))) return null

@@ -9,13 +9,13 @@ type Flag = 0 | 1
 
 export type Step = 'agent' | 'grade' | 'regrade'
 
-/** A store's tables. What a run planned comes first; trials belong to samples, and outlive it. */
 /**
  * The workspace lacks something that grading needs. Its grade was `kept` from an earlier grader, or
  * is of the `partial` workspace, since the hidden tests have changed.
  */
 export type GradeCaveat = 'kept' | 'partial'
 
+/** A store's tables. What a run planned comes first; trials belong to samples, and outlive it. */
 export interface Tables {
   format: { version: number }
   runs: {
@@ -63,8 +63,8 @@ export interface Tables {
     sample_id: number
     /** Null where the task has no hidden tests. */
     grade_fingerprint: string | null
-    /** Null where the arm makes no check beside them. */
-    inspection_fingerprint: string | null
+    /** The fingerprints of its scorers, with a space between them. Null where it has none. */
+    scored_by: string | null
     /** A listing of the hidden tests' files. */
     hidden: Blob | null
     /** The workspace file that is a trial's answer. Null where its reply is. */
@@ -145,7 +145,8 @@ export interface Tables {
     failed: Json
     caveat: GradeCaveat | null
   }
-  inspections: { trial_id: number; fingerprint: string; result: Json }
+  /** Each `result` holds scores by the name of their scorer. */
+  scores: { trial_id: number; fingerprint: string; result: Json }
   calibrations: { fingerprint: string; expectation: Json }
   leases: { name: string; until: number; data: Json }
   blobs: { hash: string; bytes: Buffer }

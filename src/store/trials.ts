@@ -1,7 +1,15 @@
 import type { Selectable } from 'kysely'
 import type { State, TrialFigures } from '../data/record.ts'
+import type { StoredScore } from '../parts/scorer/scorer.ts'
 import { getBlob, getFile } from './blobs.ts'
-import { currentGrade, figuresFromRows, mainAttempt, type TrialRows } from './figures.ts'
+import {
+  currentGrade,
+  figuresFromRows,
+  mainAttempt,
+  scorersOf,
+  scoresOf,
+  type TrialRows,
+} from './figures.ts'
 import type { Database, GradeCaveat, Tables } from './tables.ts'
 import {
   type AgentWork,
@@ -29,10 +37,11 @@ export interface StoredTrial {
   runId: number
   /** How long that attempt took, with its sandbox and its grading. Null while it runs. */
   wallMs: number | null
-  lintOutput: string | null
   gradeCaveat: GradeCaveat | null
   bytes(part: 'spec' | 'prompt' | 'reply' | 'diff' | 'answer'): Promise<Buffer | null>
   grade(): Promise<GradeDetails | null>
+  /** By the scorer's name. */
+  scores(): Record<string, StoredScore>
   /** All that it has had, oldest first. */
   grades(): GradeVersion[]
   /** Null where its agent has not ended. */
@@ -55,15 +64,14 @@ export async function readTrials(
     .where('sample_id', '=', cell.sample_id)
     .$if(number !== undefined, (query) => query.where('trials.number', '=', number ?? 0))
   const ids = links.select('trial_id')
-  const of = (table: 'attempts' | 'outcomes' | 'grades' | 'inspections') =>
+  const of = (table: 'attempts' | 'outcomes' | 'grades' | 'scores') =>
     db.selectFrom(table).selectAll().where('trial_id', 'in', ids)
   const attempts = byTrial<Tables['attempts']>(await of('attempts').orderBy('id').execute())
   const outcomes = byTrial<Tables['outcomes']>(await of('outcomes').execute())
   const grades = byTrial<Tables['grades']>(await of('grades').orderBy('attempt_id').execute())
-  const inspections = byTrial<Tables['inspections']>(
-    cell.inspection_fingerprint
-      ? await of('inspections').where('fingerprint', '=', cell.inspection_fingerprint).execute()
-      : [],
+  const scorers = scorersOf(cell)
+  const scores = byTrial<Tables['scores']>(
+    scorers.length > 0 ? await of('scores').where('fingerprint', 'in', scorers).execute() : [],
   )
   const trials = await links
     .leftJoin('rewrites', 'rewrites.id', 'trials.rewrite_id')
@@ -80,7 +88,7 @@ export async function readTrials(
         attempts: attempts.get(trial.id) ?? [],
         outcome: outcomes.get(trial.id)?.[0],
         grades: grades.get(trial.id) ?? [],
-        inspection: inspections.get(trial.id)?.map(({ result }) => JSON.parse(result))[0],
+        scores: scores.get(trial.id) ?? [],
       }),
     )
 }
@@ -101,7 +109,7 @@ function storedTrial(db: Database, rows: TrialRows): StoredTrial {
     runId: run_id,
     wallMs: ended_at ? Date.parse(ended_at) - Date.parse(started_at) : null,
     gradeCaveat: currentGrade(rows)?.caveat ?? null,
-    lintOutput: rows.inspection?.lintOutput ?? null,
+    scores: () => scoresOf(rows),
     async bytes(part) {
       const {
         trial: { spec, prompt, rewrite, sent },

@@ -1,3 +1,4 @@
+import type { Spend, TestResult } from '../data/record.ts'
 import { type TranscriptEvent, totalKnown } from '../data/record.ts'
 import type { Grade } from '../parts/grader/grade.ts'
 import type { Outcome } from './attempts.ts'
@@ -33,16 +34,20 @@ export async function transcriptOf(db: Database, attemptId: number) {
 
 /** What a finished trial's agent was asked, before anything was added, and what it did. */
 export async function storedExchange(db: Database, trialId: number) {
-  const { attempt_id, prompt, text } = await db
+  const { attempt_id, prompt, text, termination, diff, spend } = await db
     .selectFrom('trials')
     .innerJoin('outcomes', 'outcomes.trial_id', 'trials.id')
+    .innerJoin('attempts', 'attempts.id', 'outcomes.attempt_id')
     .leftJoin('rewrites', 'rewrites.id', 'trials.rewrite_id')
-    .select(['outcomes.attempt_id', 'prompt', 'text'])
+    .select(['outcomes.attempt_id', 'prompt', 'text', 'termination', 'diff', 'attempts.spend'])
     .where('trials.id', '=', trialId)
     .executeTakeFirstOrThrow()
   return {
     prompt: String(await getBlob(db, text ?? prompt)),
     transcript: await transcriptOf(db, attempt_id),
+    termination,
+    diff: diff === null ? null : String(await getBlob(db, diff)),
+    toolCalls: (JSON.parse(spend ?? '{}') as Partial<Spend>).toolCalls ?? null,
   }
 }
 
@@ -71,20 +76,24 @@ export async function storedGrades(
   return grades
 }
 
-/** What is stored of a trial under these fingerprints. */
-export async function judged(db: Database, trialId: number, grade = '', inspection = '') {
-  const stored = (table: 'grades' | 'inspections', fingerprint: string) =>
-    db
-      .selectFrom(table)
-      .selectAll()
-      .where('trial_id', '=', trialId)
-      .where('fingerprint', '=', fingerprint)
-      .executeTakeFirst()
-  const { details } = (await stored('grades', grade)) ?? {}
-  return {
-    grade: details ? await gradeDetails(db, details) : undefined,
-    inspected: Boolean(await stored('inspections', inspection)),
-  }
+interface Judgements {
+  /** Absent where it has no grade under the fingerprint that was asked about. */
+  testResults?: TestResult[]
+  /** The fingerprints of all its scores. */
+  scoredBy: string[]
+}
+
+export const NOTHING_JUDGED: Judgements = { scoredBy: [] }
+
+export async function storedJudgements(
+  db: Database,
+  trialId: number,
+  gradedBy?: string,
+): Promise<Judgements> {
+  const [grade] = await storedGrades(db, trialId, (fingerprint) => fingerprint === gradedBy)
+  const scores = db.selectFrom('scores').select('fingerprint').where('trial_id', '=', trialId)
+  const scoredBy = (await scores.execute()).map(({ fingerprint }) => fingerprint)
+  return { testResults: grade?.results, scoredBy }
 }
 
 /** What a run's attempts at a trial have spent, on agents and on rewrites. Null where no agent told. */

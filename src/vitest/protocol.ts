@@ -1,4 +1,5 @@
 // First, so that Vitest's own additions to TaskMeta don't displace those below.
+
 import type {} from 'vitest'
 import type { Baseline, BaselineFile } from '../analysis/baseline/baseline.ts'
 import type { ArmSummary } from '../analysis/summary/arm.ts'
@@ -7,7 +8,7 @@ import type { Forecast } from '../analysis/summary/forecast.ts'
 import type { Ballot } from '../analysis/tally/tally.ts'
 import type { DeclaredArm } from '../data/arm.ts'
 import type { DeclaredComparison } from '../data/comparison.ts'
-import type { GateResult, OwnValues, TrialRecord } from '../data/record.ts'
+import type { GateResult, Metric, OwnValues, TrialRecord } from '../data/record.ts'
 import type { Material, Tally } from '../data/tally.ts'
 import type { Declaration } from '../engine/plan/comparisons.ts'
 import type { ExperimentRequest } from '../engine/run.ts'
@@ -45,6 +46,8 @@ export interface CheckedArm {
   specs: (string | null)[]
   /** The small files that its agent starts with, where its result is an answer. */
   files: Material['files']
+  /** The values of all the scorers of its experiment. */
+  scored: Metric[]
 }
 
 export interface CollectedArm {

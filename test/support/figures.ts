@@ -20,6 +20,7 @@ export const trial = ({ runId = 1, ...changes } = {}) => ({
     lintPassed: null,
     audit: null,
     own: {},
+    scores: {},
     concurrency: 1,
     startedAt: '2026-01-05T10:00:00.000Z',
     agentMs: 143_000,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { treeOf } from '../../src/base/files/tree.ts'
+import { filesOf } from '../../src/base/files/view.ts'
 import { featureListHarness } from '../../src/parts/harness/feature-list.ts'
-import { filesOf } from '../../src/parts/harness/harness.ts'
 import { runArms, runTrial } from '../support/engine.ts'
 import { folder, writeFiles } from '../support/folders.ts'
 import { answerTask, SOLVE } from '../support/project.ts'

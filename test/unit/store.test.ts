@@ -39,7 +39,7 @@ test('brings a store of the first format up to date, with its trials', async () 
     runs: 'budget shard',
     experiments: 'comparisons tallies',
     arms: 'previous_id profile',
-    cells: 'original inspection_fingerprint hidden answer',
+    cells: 'original scored_by hidden answer',
     cell_trials: 'own',
     trials: 'rewrite_id sent',
     attempts: 'conditions',
@@ -50,8 +50,7 @@ test('brings a store of the first format up to date, with its trials', async () 
     for (const column of columns.split(' '))
       await db.schema.alterTable(table).dropColumn(column).execute()
   }
-  for (const table of ['rewrites', 'inspections', 'leases'])
-    await db.schema.dropTable(table).execute()
+  for (const table of ['rewrites', 'scores', 'leases']) await db.schema.dropTable(table).execute()
   await db.schema.dropIndex('trials_by_uuid').execute()
   await db.deleteFrom('format').where('version', '>', 1).execute()
   await close()

@@ -1,6 +1,7 @@
 import { plural } from '../../base/units.ts'
 import type { Quantity } from '../../data/comparison.ts'
 import type { On, TrialFigures } from '../../data/record.ts'
+import { CHECK_RATES, isCheckRate } from '../../data/record.ts'
 import type { Moments } from '../../stats/means.ts'
 import type { ArmSummary } from '../summary/arm.ts'
 import type { TrialsByTask } from '../summary/contrast.ts'
@@ -42,16 +43,14 @@ export function evidenceOn(arm: ArmSummary, trials: TrialFigures[], quantity: Qu
   throw new Undecidable(`Arm "${arm.name}" ${lack}`)
 }
 
-const UNCHECKED: Record<string, string> = {
-  filesPresent: 'Give the arm or its task checks: { files }.',
-  lintPassed: 'Give the arm or its task checks: { lint }.',
-  auditPassed: 'Give the arm a harness that has an audit.',
-}
-
 function whyNoData(arm: ArmSummary, { on }: Quantity, trials: number): string {
   if (trials === 0) return 'No trial completed.'
-  if (typeof on !== 'string') return 'Its function gave null for every trial.'
-  if (UNCHECKED[on]) return UNCHECKED[on]
+  if (typeof on !== 'string') {
+    return on.scorer
+      ? `The arm lacks ${on.scorer} among its scorers, or that gave null for every trial.`
+      : 'Its function gave null for every trial.'
+  }
+  if (isCheckRate(on)) return CHECK_RATES[on].advice
   if (on === 'costUsd') return 'Its agent reports no cost, or its model has no price.'
   if (!isRate(on) && on !== 'gradeMs') return 'Its agent does not report it.'
   if (isClaimRate(on) && arm.tasks.every(({ gradedBy }) => gradedBy)) {

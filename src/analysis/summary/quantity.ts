@@ -1,7 +1,9 @@
 import { compact, dollars, duration, percent, points } from '../../base/units.ts'
 import type { Quantity } from '../../data/comparison.ts'
+import type { CheckRateName } from '../../data/record.ts'
 import {
   counts,
+  isCheckRate,
   type MeasureName,
   type Metric,
   type On,
@@ -35,7 +37,10 @@ export function worstLoss(on: On, { interval }: { interval: Interval }): number 
 }
 
 /** Null leaves a trial out of that rate, because it can't be known. */
-const RATE_OF: Record<RateName, (trial: TrialFigures, completed: boolean) => boolean | null> = {
+const RATE_OF: Record<
+  Exclude<RateName, CheckRateName>,
+  (trial: TrialFigures, completed: boolean) => boolean | null
+> = {
   completed: (_, completed) => completed,
   testsPassed: ({ testsPassed }) => testsPassed,
   succeeded: ({ testsPassed }, completed) => testsPassed && completed,
@@ -44,9 +49,6 @@ const RATE_OF: Record<RateName, (trial: TrialFigures, completed: boolean) => boo
   falseNotDone: ({ claim, testsPassed }) =>
     claim === null || testsPassed === null ? null : claim === 'not_done' && testsPassed,
   changed: ({ changed }) => changed,
-  filesPresent: ({ missingFiles }) => missingFiles && missingFiles.length === 0,
-  lintPassed: ({ lintPassed }) => lintPassed,
-  auditPassed: ({ audit }) => audit && audit.length === 0,
 }
 
 /** The trials that a quantity is over, whether or not their values are known. */
@@ -65,7 +67,11 @@ export function valuesOf(trials: TrialFigures[], quantity: Quantity): number[] {
 }
 
 function read(trial: TrialFigures, on: On, completed: boolean) {
-  if (typeof on !== 'string') return Object.hasOwn(trial.own, on.name) ? trial.own[on.name] : null
+  if (isCheckRate(on)) return trial.scores[on]
+  if (typeof on !== 'string') {
+    const values = on.scorer ? trial.scores : trial.own
+    return Object.hasOwn(values, on.name) ? values[on.name] : null
+  }
   return isRate(on) ? RATE_OF[on](trial, completed) : trial[on as MeasureName]
 }
 

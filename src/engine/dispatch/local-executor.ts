@@ -1,6 +1,6 @@
 import type { DeclaredArm } from '../../data/arm.ts'
 import type { ArmProfile, CellProfile } from '../../data/profile.ts'
-import { attempt } from '../attempt/attempt.ts'
+import { runAttempt } from '../attempt/run-attempt.ts'
 import { Preparer } from '../prepare/prepare.ts'
 import type { Cell, PreparedArm } from '../prepare/prepared.ts'
 import { profileOf } from '../prepare/profile.ts'
@@ -62,7 +62,7 @@ export class LocalExecutor implements Executor {
 
   async attempt(profile: CellProfile, { trial, ...request }: AttemptRequest, hooks: AttemptHooks) {
     const { arm, cell, provider } = this.#ready.get(profile) as Ready
-    return attempt(
+    return runAttempt(
       { ...trial, arm, cell },
       {
         ...request,

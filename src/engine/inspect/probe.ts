@@ -11,7 +11,7 @@ import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { loadTask, NO_TASK, noTask } from '../../parts/task/load.ts'
 import type { StoredSample } from '../../store/history.ts'
-import { runOn, solutionOf } from '../attempt/score-trial.ts'
+import { runOn, solutionOf } from '../attempt/run-on.ts'
 import type { Environments } from '../prepare/environments.ts'
 
 const OUTPUT_BYTES = 4096

@@ -18,27 +18,35 @@ const share = z.number(RATES_HINT).min(0, RATES_HINT).max(1, RATES_HINT)
 
 const NAMES = [...RATES, ...MEASURES]
 
-const optionsSchema = strict({
-  on: z
-    .union([z.enum(NAMES), z.custom<Metric>((on) => Boolean(Object(on).better))], {
-      error: ({ input }) => suggest(String(input), NAMES),
-    })
-    .default('succeeded'),
-  over: z.enum(['all', 'completed']).optional(),
-  withinMs: milliseconds.optional(),
-  margin: z.number().positive().optional(),
-  across: z.enum(['tasks']).optional(),
-  stopEarly: z
-    .tuple([share, share], RATES_HINT)
-    .refine(([a, b]) => a !== b, 'No sample can tell equal rates apart. Give two others.')
-    .optional(),
-}).prefault({})
+/** A name of one of the `scored` values stands for that value. */
+const onSchema = (scored: Metric[]) =>
+  z.preprocess(
+    (on) => scored.find(({ name }) => name === on) ?? on,
+    z.union([z.enum(NAMES), z.custom<Metric>((on) => Boolean(Object(on).better))], {
+      error: ({ input }) => suggest(String(input), [...NAMES, ...scored.map(keyOf)]),
+    }),
+  )
+
+const optionsSchema = (scored: Metric[]) =>
+  strict({
+    on: onSchema(scored).default('succeeded'),
+    over: z.enum(['all', 'completed']).optional(),
+    withinMs: milliseconds.optional(),
+    margin: z.number().positive().optional(),
+    across: z.enum(['tasks']).optional(),
+    stopEarly: z
+      .tuple([share, share], RATES_HINT)
+      .refine(([a, b]) => a !== b, 'No sample can tell equal rates apart. Give two others.')
+      .optional(),
+  }).prefault({})
 
 /** One experiment's arms that are to run, and all of its comparisons. */
 export interface Declaration {
   file: string
   arms: DeclaredArm[]
   comparisons: DeclaredComparison[]
+  /** Its `rate()`s and `measure()`s. */
+  metrics?: Metric[]
 }
 
 const subjectOf = ({ arms }: Pick<PlannedComparison, 'arms'>) => `compare("${arms.join('", "')}")`
@@ -48,21 +56,37 @@ function refuse(comparison: PlannedComparison, fault: string): never {
 }
 
 /** The declared comparisons whose arms all run, and those arms with the `n` that they set. */
-export function readComparisons({ arms, comparisons }: Declaration, design = maxNFor) {
+export function readComparisons(
+  { arms, comparisons }: Declaration,
+  design = maxNFor,
+  scored: Metric[] = [],
+) {
   const runs = (name: string) => arms.some((arm) => arm.name === name)
-  const all = comparisons.map(
-    ({ arms, pairs, options }): PlannedComparison => ({
-      arms,
-      pairs,
-      ...check(optionsSchema, options, () => subjectOf({ arms })),
-      declared: true,
-    }),
-  )
+  // A comparison of arms that don't run may name a value of scorers that were never loaded.
+  const isUnloaded = ({ pairs, options }: DeclaredComparison) => {
+    const { on = 'succeeded', stopEarly } = Object(options)
+    return (
+      !stopEarly &&
+      typeof on === 'string' &&
+      !NAMES.some((name) => name === on) &&
+      !pairs.flat().every(runs)
+    )
+  }
+  const all = comparisons
+    .filter((one) => !isUnloaded(one))
+    .map(
+      ({ arms, pairs, options }): PlannedComparison => ({
+        arms,
+        pairs,
+        ...check(optionsSchema(scored), options, () => subjectOf({ arms })),
+        declared: true,
+      }),
+    )
   const sizes = new Map<string, number>()
   for (const comparison of all) {
     const members = comparison.pairs.flat()
     if (!comparison.stopEarly || !members.some(runs)) continue
-    const fault = faultOfStopping(comparison, all.length, members.every(runs))
+    const fault = faultOfStopping(comparison, comparisons.length, members.every(runs))
     if (fault) refuse(comparison, `stopEarly ${fault}`)
     let maxN: number
     try {

@@ -135,7 +135,7 @@ async function enrolCell(
   const original = originalAmong(variant(cell), peers)
   const fingerprints = {
     gradeFingerprint: cell.graded?.by ?? null,
-    inspectionFingerprint: cell.inspection,
+    scoredBy: cell.scoredBy,
   }
   const cellId = await addCell(db, {
     arm_id: armId,
@@ -144,7 +144,7 @@ async function enrolCell(
     sample_id: sampleId,
     answer: arm.answer,
     grade_fingerprint: fingerprints.gradeFingerprint,
-    inspection_fingerprint: cell.inspection,
+    scored_by: cell.scoredBy.join(' ') || null,
     hidden: cell.graded?.hidden,
     original: original === null ? null : await putBlob(db, original),
   })

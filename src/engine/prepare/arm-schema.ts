@@ -8,6 +8,7 @@ import { agentSchema } from '../../parts/agent/registry.ts'
 import { harnessSchema } from '../../parts/harness/schema.ts'
 import { restyleSchema } from '../../parts/prompt/schema.ts'
 import { sandboxSchema } from '../../parts/sandbox/schema.ts'
+import { scorerSchema } from '../../parts/scorer/registry.ts'
 
 const fileSchema = z.union(
   [
@@ -74,10 +75,12 @@ export const armSchema = strict(
     claim: z.boolean().optional(),
     harness: harnessSchema.optional(),
     checks: checksSchema.optional(),
+    scorers: z.array(scorerSchema).optional(),
     sandbox: sandboxSchema.optional(),
     limits: limitsSchema.prefault({}),
   },
   {
+    scorer: 'Give a list: scorers: [scorer(path)].',
     lint: 'Use checks: { lint }.',
     requiredFiles: 'Use checks: { files }.',
     ...Object.fromEntries(['timeout', 'timeoutMs', 'timeMs'].map((key) => [key, TIME_HINT])),

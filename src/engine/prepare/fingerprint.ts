@@ -1,8 +1,7 @@
 import { hashTree, overlay } from '../../base/files/tree.ts'
 import { hashData } from '../../base/hash.ts'
-import type { CheckSettings } from '../../data/checks.ts'
 import type { CellProfile } from '../../data/profile.ts'
-import type { PreparedHarness } from '../../parts/harness/harness.ts'
+import type { PreparedScorer } from '../../parts/scorer/scorer.ts'
 import { hashWorkspace } from '../../parts/task/repository.ts'
 import { briefingIdentity } from './briefing.ts'
 import type { Cell, PreparedArm } from './prepared.ts'
@@ -32,12 +31,10 @@ export function runIdentity(arm: PreparedArm, cell: Cell): CellProfile['identity
   }
 }
 
-/** What inspects the result beside the hidden tests. Undefined where nothing does. */
-export function inspectionFingerprint(
-  { files, lint }: CheckSettings,
-  harness: PreparedHarness | undefined,
+/** What decides a scorer's values. A new one means only scoring again. */
+export function scoreFingerprint(
+  { name, identity, readsTests }: PreparedScorer,
   gradedBy: string | undefined,
-): string | undefined {
-  const audit = harness?.audit && [harness.identity.audit, gradedBy]
-  return files || lint || audit ? hashData({ files, lint, audit }) : undefined
+): string {
+  return hashData({ name, identity, gradedBy: readsTests ? gradedBy : undefined })
 }

@@ -11,20 +11,22 @@ import { cannotPrice } from '../../parts/agent/pricing.ts'
 import { agentDescriptor, agentTitle } from '../../parts/agent/registry.ts'
 import { isPaid } from '../../parts/provider/choose.ts'
 import type { BackendContext } from '../../parts/sandbox/backend.ts'
+import { checkScorers } from '../../parts/scorer/checks.ts'
+import { loadScorers } from '../../parts/scorer/registry.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { loadTask, noTask } from '../../parts/task/load.ts'
 import { withArmFiles } from '../../parts/task/repository.ts'
 import type { Task } from '../../parts/task/task.ts'
 import { isServer } from '../../store/location.ts'
 import type { Database } from '../../store/tables.ts'
-import { tryLint } from '../attempt/score-trial.ts'
+import { scoreContext } from '../attempt/score-context.ts'
 import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
 import { readArmFiles } from './arm-files.ts'
 import { type ArmSettings, parseArm } from './arm-schema.ts'
 import { briefFor } from './briefing.ts'
 import { Environments } from './environments.ts'
-import { inspectionFingerprint } from './fingerprint.ts'
+import { scoreFingerprint } from './fingerprint.ts'
 import type { Cell, PreparedArm } from './prepared.ts'
 import { type PromptSource, PromptSources } from './prompt-sources.ts'
 
@@ -56,12 +58,12 @@ export class Preparer {
       read.push({ arm, ...(await explained(`${arm.file}: `, () => this.#read(arm))) })
     }
     const prepared: PreparedArm[] = []
-    for (const { arm, parts, ...own } of read) {
+    for (const { arm, parts, scorers: ownScorers, ...own } of read) {
       const { settings, agent, harness } = own
       const subject = `Arm "${arm.name}"`
       const cells: Cell[] = []
-      for (const { files, ...part } of parts) {
-        const { task, checks } = part
+      for (const { files, checks, ...part } of parts) {
+        const { task } = part
         const timeMs =
           Object(Object(arm.options).limits).timeMs ?? task.timeMs ?? settings.limits.timeMs
         const limits = { ...settings.limits, timeMs }
@@ -70,14 +72,19 @@ export class Preparer {
           { agent, settings: { ...settings, limits }, subject },
           this.#db,
         )
-        const inspection = inspectionFingerprint(checks, harness, environment.grading?.fingerprint)
+        const scorers = new Map(
+          [...checkScorers(checks, harness), ...ownScorers].map((one) => [
+            scoreFingerprint(one, environment.grading?.fingerprint),
+            one,
+          ]),
+        )
         const workspace = await withArmFiles(
           task,
           environment.setupLayer.task.starter,
           files,
           this.#context,
         )
-        const cell = { ...environment, ...part, workspace, limits, inspection }
+        const cell = { ...environment, ...part, workspace, limits, scorers }
         await explained(`${subject}: `, () => this.#rehearse(own, cell))
         cells.push(cell)
       }
@@ -93,9 +100,9 @@ export class Preparer {
     return prepared
   }
 
-  /** A harness or a linter that can't work must show before any trial is paid for. */
+  /** A harness or a scorer that can't work must show before any trial is paid for. */
   async #rehearse(arm: Pick<PreparedArm, 'harness' | 'settings'>, cell: Cell): Promise<void> {
-    const { task, checks, spec, workspace, gradingSandboxes } = cell
+    const { task, scorers, spec, workspace, gradingSandboxes } = cell
     const { prompt } = arm.settings
     if (arm.harness) {
       await briefFor(arm, cell, {
@@ -103,12 +110,13 @@ export class Preparer {
         number: 1,
       })
     }
-    const { lint } = checks
-    if (!lint) return
-    const solved = task.container ? workspace : overlay(workspace, task.solution ?? new Map())
-    await this.#memo.once(['lint', task.folder, gradingSandboxes.name, lint], () =>
-      tryLint(cell, lint, { workspace: solved }, this.#context.signal),
-    )
+    for (const [fingerprint, { rehearse }] of scorers) {
+      if (!rehearse) continue
+      const solved = task.container ? workspace : overlay(workspace, task.solution)
+      await this.#memo.once(['scorer', task.folder, gradingSandboxes.identity, fingerprint], () =>
+        rehearse(scoreContext(cell, { workspace: solved, snapshot: null }, this.#context.signal)),
+      )
+    }
   }
 
   /** An arm comes by up to three times: with all files, with its own, and to be planned. */
@@ -158,7 +166,8 @@ export class Preparer {
         const { prepareHarness } = await import('../../parts/harness/prepare.ts')
         return this.#memo.once(['harness', setting], () => prepareHarness(setting, root))
       }))
-    return { settings, agent, harness, parts }
+    const scorers = await explained(`${subject}: `, () => loadScorers(settings.scorers, root))
+    return { settings, agent, harness, scorers, parts }
   }
 
   #refuseUnpriced({ recipe }: PromptSource): void {

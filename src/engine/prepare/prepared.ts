@@ -1,8 +1,8 @@
 import type { Tree } from '../../base/files/tree.ts'
 import type { Redactor } from '../../base/redact.ts'
-import type { CheckSettings } from '../../data/checks.ts'
 import type { PreparedAgent } from '../../parts/agent/agent.ts'
 import type { PreparedHarness } from '../../parts/harness/harness.ts'
+import type { PreparedScorer } from '../../parts/scorer/scorer.ts'
 import type { Task } from '../../parts/task/task.ts'
 import type { ArmSettings } from './arm-schema.ts'
 import type { TrialEnvironment } from './environments.ts'
@@ -16,9 +16,8 @@ export interface Cell extends PromptSource, TrialEnvironment {
   agentFiles: ReturnType<NonNullable<PreparedAgent['filesFor']>>
   /** The arm's, with the task's own time limit where the arm sets none. */
   limits: ArmSettings['limits']
-  checks: CheckSettings
-  /** The fingerprint of its checks and audit. Absent where it has neither. */
-  inspection: string | undefined
+  /** By fingerprint. */
+  scorers: Map<string, PreparedScorer>
 }
 
 export interface PreparedArm {

@@ -43,7 +43,7 @@ async function cellProfile(
   cell: Cell,
   db: () => Promise<Database>,
 ): Promise<CellProfile> {
-  const { task, spec, recipe, grading, inspection = null } = cell
+  const { task, spec, recipe, grading, scorers } = cell
   const { prompt } = arm.settings
   return {
     task: task.name,
@@ -59,7 +59,7 @@ async function cellProfile(
       by: grading.fingerprint,
       hidden: await putTree(await db(), grading.tests.files),
     },
-    inspection,
+    scoredBy: [...scorers.keys()],
   }
 }
 

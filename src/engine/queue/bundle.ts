@@ -9,6 +9,7 @@ import { findModule } from '../../base/module/load.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import { agentDescriptor } from '../../parts/agent/registry.ts'
 import { scriptFiles } from '../../parts/provider/scripted.ts'
+import { scorerDescriptor } from '../../parts/scorer/registry.ts'
 import { checkout } from '../../parts/task/checkout.ts'
 import { packCheckout } from '../../parts/task/fetched.ts'
 import { findTasks } from '../../parts/task/find.ts'
@@ -91,7 +92,7 @@ export async function bundleOf(
   })
 }
 
-function pathsIn({ agent, harness, prompt, sandbox }: ArmSettings) {
+function pathsIn({ agent, harness, prompt, sandbox, scorers = [] }: ArmSettings) {
   const models = [agent, prompt].map((user) => Object(user).model)
   const { modules = [], mounts = [] } = agentDescriptor(agent).files?.(agent) ?? {}
   return {
@@ -99,6 +100,7 @@ function pathsIn({ agent, harness, prompt, sandbox }: ArmSettings) {
       ...modules,
       ...(harness?.kind === 'custom' ? [harness.path] : []),
       ...(typeof sandbox === 'object' ? [sandbox.module] : []),
+      ...scorers.flatMap((one) => scorerDescriptor(one).modules?.(one) ?? []),
     ],
     scripts: models.flatMap((model): string[] => (typeof model === 'object' ? [model.path] : [])),
     mounts,

@@ -37,8 +37,8 @@ export const BEAT_MS = 500
 export const workerLeases = (queue: string) => `worker:${queue}:`
 
 /** The same on two machines only if a trial there means the same. */
-export const cellIdentity = ({ identity, graded, inspection }: CellProfile) =>
-  hashData([identity, graded, inspection])
+export const cellIdentity = ({ identity, graded, scoredBy }: CellProfile) =>
+  hashData([identity, graded, scoredBy])
 
 /** The last two arguments of a BullMQ queue or worker. */
 export function backendFor<Options>(url: string, options: Options) {

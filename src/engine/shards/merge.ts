@@ -130,7 +130,7 @@ function requireWhole(runs: ShardRun[]): ShardRun {
         cell.task,
         cell.fingerprint,
         cell.grade_fingerprint,
-        cell.inspection_fingerprint,
+        cell.scored_by,
       ]),
   }
   for (const [what, of] of Object.entries(aspects)) {

@@ -1,10 +1,10 @@
 import { hashData } from '../../base/hash.ts'
+import { effectOf } from '../../data/actions.ts'
 import type { TranscriptEvent } from '../../data/record.ts'
 
 // How pytest, unittest, TAP, Jest, Vitest, Go and Cargo start a line about a failure.
 const FAILURE =
   /^[ \t]{0,8}(FAILED\b|FAIL[: \t]|(E +)?AssertionError\b|not ok \d|--- FAIL|test result: FAILED|✖ failing tests)/m
-const EDITING_TOOL = /write|edit|patch|file_change/i
 const EDITING_COMMAND =
   /\b(sed +-\w*i|perl +-\w*i|tee|patch|apply_patch|git +apply)\b|(^|[^\d&=>-])>>? *(?!\/dev\/|\/tmp\/)["']?[\w.$/~]/
 
@@ -32,14 +32,16 @@ export class Wandering {
         failed: event.code !== 0,
       })
     } else if (event.type === 'tool_call') {
-      this.#call(event.id, event.name, event.input)
+      this.#call(event)
     } else if (event.type === 'tool_result') {
       if (event.failed) this.totals.failedCalls++
       if (this.#commands.delete(event.id)) this.#failing ||= FAILURE.test(event.output)
     }
   }
 
-  #call(id: string, name: string, input: unknown): void {
+  #call(call: Extract<TranscriptEvent, { type: 'tool_call' }>): void {
+    const { id, name, input } = call
+    const effect = effectOf(call)
     const { totals } = this
     // The same call is no new one for being explained in other words.
     const {
@@ -53,10 +55,11 @@ export class Wandering {
     totals.toolCalls++
     if (this.#seen.has(key)) totals.repeatedCalls++
     this.#seen.add(key)
-    if (command !== undefined) this.#commands.add(id)
+    if (effect.type === 'command') this.#commands.add(id)
 
     const edits =
-      (EDITING_TOOL.test(name) && !/todo|stdin/i.test(name)) || EDITING_COMMAND.test(command ?? '')
+      effect.type === 'edit' ||
+      (effect.type === 'command' && EDITING_COMMAND.test(command ?? effect.run))
     this.#edited ||= edits
     if (!this.#edited) totals.callsBeforeEdit++
     if (edits && this.#failing) totals.fixCycles++

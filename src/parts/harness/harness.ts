@@ -1,4 +1,4 @@
-import type { Tree } from '../../base/files/tree.ts'
+import type { Files } from '../../base/files/view.ts'
 import type { AuditFinding, Claim, TestResult, TranscriptEvent } from '../../data/record.ts'
 
 /** What a harness adds for one trial. */
@@ -7,12 +7,6 @@ interface Briefing {
   prompt?: string
   /** Text by workspace path, laid over the starter files. */
   files?: Record<string, string>
-}
-
-export interface Files {
-  paths: string[]
-  /** Undefined where there is no such file. */
-  read(path: string): string | undefined
 }
 
 export interface AuditedTrial {
@@ -36,14 +30,4 @@ export interface Harness {
 export interface PreparedHarness extends Harness {
   /** What decides its briefing, and its audit. No paths. */
   identity: { prepare: unknown; audit: unknown }
-}
-
-export function filesOf(tree: Tree): Files {
-  return {
-    paths: [...tree].flatMap(([path, { type }]) => (type === 'file' ? path : [])),
-    read(path) {
-      const entry = tree.get(path)
-      return entry?.type === 'file' ? entry.bytes.toString() : undefined
-    },
-  }
 }

@@ -3,10 +3,10 @@ import type { Endings } from './boundary.ts'
 import { likelihoods } from './lattice.ts'
 
 /** How an ending reads, with `k1` the first arm's count. */
-export type Score = (n: number, k1: number, k2: number, different: boolean) => number
+export type Statistic = (n: number, k1: number, k2: number, different: boolean) => number
 
 /** The exact mean of `score` over all endings, at two true rates. */
-export function expectation(all: Endings[], [p1, p2]: Rates, score: Score): number {
+export function expectation(all: Endings[], [p1, p2]: Rates, score: Statistic): number {
   const [first, second] = [likelihoods(p1, all.length), likelihoods(p2, all.length)]
   let sum = 0
   for (const { n, k1, k2, paths, different } of all) {
@@ -27,7 +27,7 @@ export class NullChance {
   readonly #paths: Float64Array
 
   /** `counts` must not care which arm leads. */
-  constructor(all: Endings[], counts: (...ending: Parameters<Score>) => boolean) {
+  constructor(all: Endings[], counts: (...ending: Parameters<Statistic>) => boolean) {
     let byTotal = new Float64Array(1)
     for (const { n, k1, k2, paths, different } of all) {
       const before = byTotal

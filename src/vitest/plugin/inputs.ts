@@ -16,7 +16,7 @@ const texts = (value: unknown) => [value].flat().filter((one) => typeof one === 
  * missing, since mending those is an edit too.
  */
 export function inputsOf({ options }: Pick<DeclaredArm, 'options'>, root: string): string[] {
-  const { task, spec = 'spec.md', files, agent, prompt, harness, sandbox } = loose(options)
+  const { task, spec = 'spec.md', files, agent, prompt, harness, sandbox, scorers } = loose(options)
   const ofTasks = texts(task).flatMap((pattern) => {
     try {
       return findTasks(root, [pattern]).flatMap((folder) => [
@@ -29,12 +29,13 @@ export function inputsOf({ options }: Pick<DeclaredArm, 'options'>, root: string
     }
   })
   const { narrator, add } = loose(loose(agent).tools)
+  const scorerPaths = [scorers].flat().map((one) => loose(one).path)
   const sources = [...Object.values(loose(files)), loose(agent).model, loose(prompt).model]
     .map(loose)
     .filter(({ kind }) => kind === 'file' || kind === 'scripted')
   return [
     ...ofTasks,
-    ...[loose(harness).path ?? harness, narrator, add, loose(sandbox).module]
+    ...[loose(harness).path ?? harness, narrator, add, loose(sandbox).module, scorerPaths]
       .flatMap(texts)
       .map((path) => resolve(root, path)),
     ...sources.flatMap(({ path }) => texts(path)).map((path) => resolveUserPath(root, path)),

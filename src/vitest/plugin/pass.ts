@@ -86,12 +86,15 @@ export class Pass {
     const calls: EngineCalls = {
       async check(declared) {
         onCheck(declared)
-        const arms = (await check(declared)).flatMap(({ arms }) => arms)
-        return arms.map((arm) => ({
-          n: arm.n,
-          specs: arm.cells.map(({ spec }) => spec),
-          files: arm.material,
-        }))
+        const checked = await check(declared)
+        return checked.flatMap(({ arms, scored }) =>
+          arms.map((arm) => ({
+            n: arm.n,
+            specs: arm.cells.map(({ spec }) => spec),
+            files: arm.material,
+            scored,
+          })),
+        )
       },
       plan: (declared) =>
         this.#inTurn(async () => {

@@ -12,7 +12,7 @@ import { checkMaterial, countTallies, type TallyEntry } from './counting.ts'
 import { type Declared, isSelected } from './declare.ts'
 import type { ArmEntry, GateEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
-import { metricsOf, ownValuesOf } from './metrics.ts'
+import { metricsOf, ownValuesOf, scoredMetrics } from './metrics.ts'
 import type { ArmOptions } from './options.ts'
 import { recordsOf } from './records.ts'
 
@@ -158,11 +158,13 @@ async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
     file: suite.file.name,
     arms: arms.filter(isSelected).map(({ data }) => data),
     comparisons,
+    metrics: metricsOf(suite),
   }))
   const checked = await engine().check(declarations).catch(rethrow)
   const prompts = new Map<ArmEntry, string[][] | undefined>()
   for (const [index, arm] of arms.entries()) {
     const own = checked[index] as CheckedArm
+    scoredMetrics.set(arm.experiment, own.scored)
     const texts = await promptsOf(arm, own)
     const { prompt, viewpoints = [] } = arm.data.options as ArmOptions
     const asked =

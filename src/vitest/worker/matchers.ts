@@ -10,14 +10,14 @@ import { judgeVersus, type VersusOptions } from '../../analysis/gate/versus.ts'
 import { faultOfQuantity } from '../../analysis/summary/quantity.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { Quantity } from '../../data/comparison.ts'
-import type { MeasureName, Metric, On, RateName } from '../../data/record.ts'
+import type { MeasureName, Metric, On, RateName, ScoreName } from '../../data/record.ts'
 import { ALPHA } from '../../stats/arguments.ts'
 import type { Arm } from './arm.ts'
 import { contrastsOf, entriesOf } from './contrast.ts'
 import type { ArmEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
 import { DeclaredExperiment } from './experiment.ts'
-import { metricsOf, resolveOn } from './metrics.ts'
+import { allMetricsOf, resolveOn } from './metrics.ts'
 import { resultOf } from './tally.ts'
 
 type Rate = RateName | Metric<'rate'>
@@ -30,15 +30,19 @@ declare global {
     /** Ours work only in a gate. On several arms, each must hold, under `.not` too. */
     interface Assertion {
       /** Holds an arm's rate within bounds. */
-      toHaveRate(rate: Rate, bounds: RateBounds): void
+      toHaveRate(rate: Rate | ScoreName, bounds: RateBounds): void
       /** Holds the mean of an arm's measure within bounds. */
-      toHaveMean(measure: Measure, bounds: MeanBounds): void
+      toHaveMean(measure: Measure | ScoreName, bounds: MeanBounds): void
       /** Significantly better: more of a rate, and less of a measure or of a false claim. */
-      toBeat(other: Other, on: On, options?: VersusOptions): void
+      toBeat(other: Other, on: On | ScoreName, options?: VersusOptions): void
       /** The 95% interval rules out a loss of `margin`: 0.1 is 10 points of a rate. */
-      toBeNoWorseThan(other: Other, on: On, options: VersusOptions & { margin: number }): void
+      toBeNoWorseThan(
+        other: Other,
+        on: On | ScoreName,
+        options: VersusOptions & { margin: number },
+      ): void
       /** Not significantly worse than the committed baseline. A margin demands proof instead. */
-      toMatchBaseline(on: On, options?: { margin?: number }): void
+      toMatchBaseline(on: On | ScoreName, options?: { margin?: number }): void
       /** On a `tally()`: no merge drops a kind that enough answers picked. */
       toKeepKinds(bounds: KindBounds): void
     }
@@ -64,7 +68,7 @@ function match<Demand extends Quantity>(
     return fault ? evidence.refuse(`${matcher}: ${fault}`) : witness
   }
 
-  const misuse = misuseOf(matcher, on, options, metricsOf(experiment))
+  const misuse = misuseOf(matcher, on, options, allMetricsOf(experiment))
   if (misuse) evidence.refuse(`${matcher}: ${misuse}`)
   if (matcher !== 'toHaveRate') evidence.requirePlainGate(matcher)
   return conclude(evidence, negated, () => judge(demand, read, evidence))

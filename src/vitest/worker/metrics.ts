@@ -65,9 +65,17 @@ function entriesFor(experiment: RunnerTestSuite | undefined): MetricEntry[] {
 export const metricsOf = (experiment: RunnerTestSuite) =>
   entriesFor(experiment).map(({ metric }) => metric)
 
+/** The values of each experiment's scorers, which are known once its arms have been checked. */
+export const scoredMetrics = new Map<RunnerTestSuite, Metric[]>()
+
+export const allMetricsOf = (experiment: RunnerTestSuite) => [
+  ...metricsOf(experiment),
+  ...(scoredMetrics.get(experiment) ?? []),
+]
+
 /** A name stands for the metric that has it. */
 export function resolveOn(on: unknown, experiment: RunnerTestSuite): unknown {
-  return metricsOf(experiment).find(({ name }) => name === on) ?? on
+  return allMetricsOf(experiment).find(({ name }) => name === on) ?? on
 }
 
 export async function ownValuesOf(trial: FullRecord, experiment: RunnerTestSuite) {

@@ -10,6 +10,7 @@ import type {
 } from '../../data/arm.ts'
 import type { CliKind } from '../../parts/agent/registry.ts'
 import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
+import type { ScorerSetting } from './scorer.ts'
 
 export type AgentSetting =
   | ({ kind: 'builtin' } & BuiltinOptions)
@@ -55,6 +56,8 @@ export interface ArmOptions {
   harness?: HarnessSetting | string
   /** Each wins over the same one of `task.yaml`. */
   checks?: CheckOptions
+  /** Each gives further rates and measures of every trial. They never decide `succeeded`. */
+  scorers?: readonly ScorerSetting[]
   /** Wins over the plugin's option and `TRIALS_SANDBOX`. */
   sandbox?: SandboxSetting
   limits?: Limits

@@ -1,4 +1,5 @@
 import { decodeLeniently } from '../../base/input/text.ts'
+import { knownActions } from '../../data/actions.ts'
 import type { FullRecord } from '../../data/record.ts'
 import type { PackedRecord } from '../protocol.ts'
 import { engine } from './channel.ts'
@@ -21,6 +22,9 @@ function unpack({ texts, ...figures }: PackedRecord): FullRecord {
     diff: () => text('diff'),
     transcript: () => JSON.parse(text('transcript') ?? '[]'),
   }
+  const actions = () => knownActions(readers.transcript(), figures.toolCalls)
+  if ('transcript' in texts)
+    Object.defineProperty(figures, 'actions', { get: actions, enumerable: true })
   const raw = 'answer' in texts ? texts.answer : texts.reply
   const answer = () => (raw ? decodeLeniently(raw) : null)
   for (const [part, get] of Object.entries({ ...readers, answer })) {

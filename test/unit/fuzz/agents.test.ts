@@ -1,15 +1,16 @@
 // What agents and models write. None of it may throw, since that would lose a paid trial.
+
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { picksIn } from '../../../src/analysis/tally/picks.ts'
 import { rowsOf } from '../../../src/analysis/tally/rows.ts'
 import { treeOf } from '../../../src/base/files/tree.ts'
+import { filesOf } from '../../../src/base/files/view.ts'
 import { narrate } from '../../../src/parts/agent/builtin/narrate.ts'
 import { intentOf } from '../../../src/parts/agent/builtin/shell.ts'
 import { sitesIn } from '../../../src/parts/agent/builtin/sites.ts'
 import { Wandering } from '../../../src/parts/agent/wandering.ts'
 import { parseReport } from '../../../src/parts/grader/formats.ts'
-import { filesOf } from '../../../src/parts/harness/harness.ts'
 import { auditTests } from '../../../src/parts/harness/tests.ts'
 import { readClaim } from '../../../src/parts/prompt/claim.ts'
 import { RewriteFault, specFrom } from '../../../src/parts/prompt/reply.ts'

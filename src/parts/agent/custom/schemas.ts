@@ -17,9 +17,22 @@ export const commandSchema = strict({
   timeMs: z.number().positive().optional(),
 })
 
+const effectSchema = z.discriminatedUnion('type', [
+  strict({ type: z.literal('command'), run: z.string() }),
+  strict({ type: z.literal('edit'), paths: z.array(z.string()) }),
+  strict({ type: z.literal('skill'), name: z.string() }),
+  strict({ type: z.literal('tool') }),
+])
+
 export const eventSchema = z.discriminatedUnion('type', [
   strict({ type: z.enum(['message', 'note']), text: z.string() }),
-  strict({ type: z.literal('tool_call'), id: z.string(), name: z.string(), input: z.json() }),
+  strict({
+    type: z.literal('tool_call'),
+    id: z.string(),
+    name: z.string(),
+    input: z.json(),
+    effect: effectSchema.optional(),
+  }),
   strict({
     type: z.literal('tool_result'),
     id: z.string(),

@@ -3,10 +3,25 @@ import { readClaim } from '../../parts/prompt/claim.ts'
 import type { Sandbox } from '../../parts/sandbox/sandbox.ts'
 import type { Outcome } from '../../store/attempts.ts'
 import type { ReadyTrial } from '../prepare/prepared.ts'
+import type { Attempt } from './attempt.ts'
 import type { AgentEnd } from './supervise.ts'
 
 /** Takes what an agent has left. `given` is the workspace that it started with. */
-export async function collect(
+export async function collectWork(
+  attempt: Attempt,
+  sandbox: Sandbox,
+  given: Tree,
+  end: AgentEnd & Pick<Outcome, 'termination'>,
+): Promise<Outcome> {
+  const [outcome] = await Promise.all([
+    attempt.blaming('sandbox_error', () => outcomeIn(sandbox, attempt.trial, given, end)),
+    // A store that fails will fail again on the outcome, where that is reported.
+    attempt.enter('metrics_collecting').catch(() => {}),
+  ])
+  return outcome
+}
+
+async function outcomeIn(
   sandbox: Sandbox,
   { cell: { setupLayer, imageFiles }, arm: { redactor } }: ReadyTrial,
   given: Tree,

@@ -1,0 +1,30 @@
+import { explained, SetupError } from '../../base/errors.ts'
+import type { Metric } from '../../data/record.ts'
+import { MEASURES, RATES } from '../../data/record.ts'
+import { loadScorers } from '../../parts/scorer/registry.ts'
+import type { Declaration } from '../plan/comparisons.ts'
+import { parseArm } from './arm-schema.ts'
+
+/** The values that the scorers of one experiment's arms give. Each name must mean one thing. */
+export async function scoredMetricsOf(
+  { arms, metrics = [] }: Declaration,
+  root: string,
+): Promise<Metric[]> {
+  const taken = [...RATES, ...MEASURES, ...metrics.map(({ name }) => name)]
+  const scored = new Map<string, Metric>()
+  for (const arm of arms.filter(({ options }) => Object(options).scorers)) {
+    const { scorers } = parseArm(arm)
+    await explained(`Arm "${arm.name}": `, async () => {
+      for (const metric of (await loadScorers(scorers, root)).flatMap((one) => one.metrics ?? [])) {
+        const { name, scorer } = metric
+        const rival = scored.get(name)?.scorer ?? scorer
+        if (taken.includes(name) || rival !== scorer) {
+          const other = rival === scorer ? 'a rate or measure' : `a value of ${rival}`
+          throw new SetupError(`${scorer} gives "${name}", and ${other} has that name. Rename one.`)
+        }
+        scored.set(name, metric)
+      }
+    })
+  }
+  return [...scored.values()]
+}

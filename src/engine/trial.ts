@@ -1,0 +1,62 @@
+import { countPassed } from '../parts/grader/grade.ts'
+import type { AgentWork } from '../store/work.ts'
+import { NOTHING_JUDGED, storedJudgements, storedWork } from '../store/work.ts'
+import { openSession, runAgent } from './attempt/agent-step.ts'
+import type { Attempt } from './attempt/attempt.ts'
+import { prepareBrief } from './attempt/brief-step.ts'
+import { collectWork } from './attempt/collect-step.ts'
+import { gradeWork } from './attempt/grade-step.ts'
+import { scoreWork } from './attempt/score-step.ts'
+
+// One trial, from top to bottom: prepare, run the agent, collect, grade and score.
+// Each result is stored as soon as it exists, so a later attempt does only what is missing.
+
+export async function runTrial(attempt: Attempt): Promise<void> {
+  const { db, log, result, trial } = attempt
+  const { grading } = trial.cell
+  const stored = attempt.needsAgent
+    ? NOTHING_JUDGED
+    : await storedJudgements(db, trial.id, grading?.fingerprint)
+  const needsGrade = grading && !stored.testResults
+  const scorers = [...trial.cell.scorers].filter(
+    ([fingerprint]) => !stored.scoredBy.includes(fingerprint),
+  )
+  // The last write ends the attempt in the same commit, so that no kill can come between the two.
+  let writesLeft = Number(attempt.needsAgent) + Number(Boolean(needsGrade)) + scorers.length
+  const isLast = () => --writesLeft === 0
+  if (writesLeft === 0) return log.end()
+
+  let work: AgentWork
+  if (attempt.needsAgent) {
+    const brief = await prepareBrief(attempt)
+    const session = await openSession(attempt, brief)
+    let synced: Promise<void> | undefined
+    try {
+      const ending = await runAgent(attempt, session, brief)
+      const outcome = await collectWork(attempt, session.sandbox, brief.workspace, ending)
+      // The clean-up can be slow, and until the outcome is stored a kill loses the trial.
+      await log.saveOutcome(outcome, isLast())
+      synced = attempt.context.store.sync?.()
+      result.ending = { termination: outcome.termination, agentMs: outcome.agentMs }
+      work = outcome
+    } finally {
+      await Promise.allSettled([synced, session.close()])
+    }
+  } else {
+    await attempt.enter('metrics_collecting')
+    work = await storedWork(db, trial.id)
+  }
+
+  let { testResults = [] } = stored
+  if (needsGrade) {
+    const grade = await gradeWork(attempt, grading, work)
+    await log.saveGrade(grading.fingerprint, grade, isLast())
+    testResults = grade.results
+    result.tests = countPassed(testResults)
+  }
+
+  for (const [fingerprint, scorer] of scorers) {
+    const score = await scoreWork(attempt, scorer, work, testResults)
+    await log.saveScore(fingerprint, { [scorer.name]: score }, isLast())
+  }
+}

@@ -1,0 +1,70 @@
+// The seam for all that judges a trial beside its hidden tests.
+
+import type { z } from 'zod'
+import type { Action, AgentTermination, Metric, Score } from '../../data/record.ts'
+import type { AuditedTrial } from '../harness/harness.ts'
+import type { Command, Exit } from '../sandbox/sandbox.ts'
+
+/** A finished trial, as a scorer sees it. It holds no arm name and no treatment. */
+export interface ScoredTrial extends AuditedTrial {
+  /** What the agent was asked, before a harness or a request added anything. */
+  prompt: string
+  reply: string | null
+  termination: AgentTermination
+  /** What the agent changed, as a unified diff. Null where its workspace could not be kept. */
+  diff: string | null
+  /** Null where the agent doesn't tell them. */
+  actions: Action[] | null
+}
+
+export interface ScoreContext {
+  /**
+   * Runs a shell line in a clean sandbox, on a copy of the agent's workspace. Each call gets a new
+   * one. It resolves on any exit code. `timeMs` is 300,000 by default.
+   */
+  exec(command: Command & { timeMs?: number }): Promise<Exit>
+  /** Whether the workspace has a file or folder, be it the agent's or the setup's. */
+  exists(path: string): boolean
+  /** Aborts when the run is cancelled. */
+  signal: AbortSignal
+}
+
+export interface Scorer {
+  /** The values that it gives, by name. By default more of a rate is better, and less of a measure. */
+  values: Record<string, { kind: Metric['kind']; better?: Metric['better'] }>
+  /** Called on the host, once for each counted trial. If it throws, the trial is kept for the next run. */
+  score(trial: ScoredTrial, context: ScoreContext): Score | Promise<Score>
+}
+
+/** A score as it is stored. */
+export interface StoredScore extends Score {
+  /** What the scorer's command printed. */
+  output?: string
+}
+
+/** A scorer that has been checked, be it ours or the user's. */
+export interface PreparedScorer {
+  /** Its name in messages and in the store. */
+  name: string
+  /** What decides its values. A change scores stored trials again, and runs no agent. No paths. */
+  identity: unknown
+  /** Its values may rest on the hidden tests' results, so new tests score the trials again. */
+  readsTests: boolean
+  /** Its values, where they are not among our own rates. */
+  metrics?: Metric[]
+  /** Called with the reference solution before any trial. Rejects with a `SetupError` if it can't work. */
+  rehearse?(context: ScoreContext): Promise<void>
+  score(trial: ScoredTrial, context: ScoreContext): StoredScore | Promise<StoredScore>
+}
+
+/** All that the engine and the option schemas know of one kind of entry in an arm's `scorers`. */
+export interface ScorerDescriptor<Schema extends z.ZodObject = z.ZodObject> {
+  kind: string
+  /** How an experiment writes it, such as `scorer(path)`. */
+  usage: string
+  schema: Schema
+  /** The user's modules that it reads, which a worker must be sent. */
+  modules?(settings: z.output<Schema>): string[]
+  /** Spends nothing. A `SetupError` from here is a clause about the arm. */
+  load(settings: z.output<Schema>, root: string): Promise<PreparedScorer>
+}
