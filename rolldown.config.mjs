@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { defineConfig } from 'rolldown'
 
-// Node loads modules one by one, and with hundreds of them that took longer than a trial.
-// These two have the most, so they go into the bundle. All other packages stay outside it.
+// Node loads modules one by one, and with hundreds of them that took longer than a trial. So these
+// two go into the bundle, though our types need them installed. So does any devDependency that
+// the source imports, which keeps its many small packages out of a user's project.
 const INLINED = ['kysely', 'zod']
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json'))
@@ -13,6 +15,7 @@ const OUTSIDE = Object.keys({ ...dependencies, ...peerDependencies }).filter(
 const ENTRIES = [
   'src/index',
   'src/config',
+  'src/testing',
   'src/stats/index',
   'reporters/index',
   'src/cli/main',
@@ -20,20 +23,30 @@ const ENTRIES = [
   'src/parts/agent/custom/child',
 ]
 
+const PACKAGE_FOLDER = /^(.*node_modules\/((?:@[^/]+\/)?[^/]+))\//
+
+/** Ships the licence of every package that has code in the bundle. */
+const licences = {
+  name: 'licences',
+  generateBundle(_, bundle) {
+    const modules = Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds)
+    const matches = modules.map((id) => PACKAGE_FOLDER.exec(id)).filter(Boolean)
+    for (const [name, folder] of new Map(matches.map(([, folder, name]) => [name, folder]))) {
+      const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one))
+      if (!file) throw new Error(`${name} has no licence file, so it can't be bundled.`)
+      const source = readFileSync(`${folder}/${file}`)
+      this.emitFile({ type: 'asset', fileName: `licences/${name}`, source })
+    }
+  },
+}
+
 export default defineConfig({
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `${entry}.ts`])),
   platform: 'node',
-  external: (id) => OUTSIDE.some((name) => `${id}/`.startsWith(`${name}/`)),
+  // A bundled package gets its own version of whatever it imports.
+  external: (id, importer) =>
+    !importer?.startsWith(resolve('node_modules')) &&
+    OUTSIDE.some((name) => `${id}/`.startsWith(`${name}/`)),
   output: { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false } },
-  plugins: [
-    {
-      name: 'licences',
-      generateBundle() {
-        for (const name of INLINED) {
-          const source = readFileSync(`node_modules/${name}/LICENSE`)
-          this.emitFile({ type: 'asset', fileName: `licences/${name}`, source })
-        }
-      },
-    },
-  ],
+  plugins: [licences],
 })

@@ -3,8 +3,9 @@ import type { Suspicion } from '../../src/analysis/summary/suspicion.ts'
 import { plural } from '../../src/base/units.ts'
 import { inSentence, listNames, taskLabel, testLabel } from '../../src/base/words.ts'
 import type { Colors } from '../terminal/screen.ts'
+import { layOut } from '../terminal/table.ts'
 import { clip, inert, inertLine, marked } from '../terminal/text.ts'
-import { layOut, type Table, tableOf } from './table.ts'
+import { type Table, tableOf } from './table.ts'
 
 const SHOWN = { tests: 4, groups: 4, tasks: 3 }
 const MESSAGE_WIDTH = 300

@@ -2,9 +2,10 @@ import { plural } from '../../src/base/units.ts'
 import { listCounts, listNames } from '../../src/base/words.ts'
 import type { Item, Merged, Tally } from '../../src/data/tally.ts'
 import type { Colors } from '../terminal/screen.ts'
+import { layOut } from '../terminal/table.ts'
 import { clip, inert, marked } from '../terminal/text.ts'
 import { withInterval } from './cells.ts'
-import { layOut, type Table, tableOf } from './table.ts'
+import { type Table, tableOf } from './table.ts'
 
 const IGNORED_SHOWN = 5
 

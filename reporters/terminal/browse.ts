@@ -7,10 +7,11 @@ import { listNames, taskLabel } from '../../src/base/words.ts'
 import type { FoundTrial, ListedRun } from '../../src/store/listing.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import { SCRIPTED } from '../content/notes.ts'
-import { layOut, tableOf } from '../content/table.ts'
+import { tableOf } from '../content/table.ts'
 import { describeTrial, sectionsOf } from '../content/trial.ts'
 import type { ExportedTrial } from '../export/json.ts'
 import type { Look } from './screen.ts'
+import { layOut } from './table.ts'
 import { clip, indented, inert, inertLine, marked, wrap } from './text.ts'
 
 // What `trials list`, `trials show` and `trials diff` print.

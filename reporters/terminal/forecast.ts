@@ -2,8 +2,8 @@ import pc from 'picocolors'
 import { type ArmForecast, type Forecast, totalOf } from '../../src/analysis/summary/forecast.ts'
 import { dollars, plural, roughly } from '../../src/base/units.ts'
 import { NONE } from '../content/cells.ts'
-import { layOut } from '../content/table.ts'
 import type { Look } from './screen.ts'
+import { layOut } from './table.ts'
 import { indented, inert, marked, wrap } from './text.ts'
 
 const estimate = ({ toRun, atMost }: ArmForecast, amount: number | null, format: typeof dollars) =>

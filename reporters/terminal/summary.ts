@@ -12,9 +12,9 @@ import {
   sizeOf,
   stateOf,
 } from '../content/overview.ts'
-import { layOut } from '../content/table.ts'
 import { formatTally } from '../content/tally.ts'
 import type { Colors, Look } from './screen.ts'
+import { layOut } from './table.ts'
 import { clip, indented, inert, marked, wrap } from './text.ts'
 
 const DETAIL_WIDTH = 600

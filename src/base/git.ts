@@ -1,8 +1,8 @@
-import { execFile } from 'node:child_process'
-import { codeOf, SetupError } from './errors.ts'
+import { SetupError } from './errors.ts'
 import { Intake } from './files/intake.ts'
 import { staysInside } from './files/paths.ts'
 import { fileEntry, type Tree, TreeError } from './files/tree.ts'
+import { runProgram } from './program.ts'
 
 // Inside a git hook these are set, and would point every command at the hook's repository.
 const REDIRECTING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)$/
@@ -27,17 +27,21 @@ export class Git {
   }
 
   /** Rejects with a `GitError` that holds git's own words. */
-  run(args: string[], stdin: string | Buffer = ''): Promise<Buffer> {
-    const options = { cwd: this.#cwd, env: this.#env, signal: this.#signal, maxBuffer: Infinity }
-    return new Promise((resolve, reject) => {
-      const child = execFile('git', args, { ...options, encoding: 'buffer' }, (error, out, err) => {
-        if (!error) return resolve(out)
-        if (this.#signal?.aborted) return reject(this.#signal.reason)
-        if (codeOf(error) !== 'ENOENT') return reject(new GitError(err.toString().trim()))
-        reject(new SetupError('git is not on PATH. Install it.'))
-      })
-      child.stdin?.on('error', () => {}).end(stdin)
+  async run(args: string[], input: string | Buffer = ''): Promise<Buffer> {
+    const ended = await runProgram('git', args, {
+      cwd: this.#cwd,
+      env: this.#env,
+      cancelSignal: this.#signal,
+      input,
+      encoding: 'buffer',
+      maxBuffer: Infinity,
+      stripFinalNewline: false,
+      reject: false,
     })
+    if (!ended.failed) return Buffer.from(ended.stdout)
+    this.#signal?.throwIfAborted()
+    if (ended.code === 'ENOENT') throw new SetupError('git is not on PATH. Install it.')
+    throw new GitError(new TextDecoder().decode(ended.stderr).trim())
   }
 
   /** A clone in CI often has a branch only as `origin/<ref>`. Nothing where neither exists. */

@@ -40,8 +40,11 @@ export function effectOf({
 }: Pick<ToolCall, 'name' | 'input' | 'effect'>): Effect {
   if (effect) return effect
   const fields: Record<string, unknown> = Object(input)
-  if (EDITING_TOOL.test(name) && !NOT_A_FILE.test(name))
-    return { type: 'edit', paths: pathsIn(fields) }
+  if (EDITING_TOOL.test(name) && !NOT_A_FILE.test(name)) {
+    const paths = pathsIn(fields)
+    // A server's tool may write to anything, and is an edit only if it names a file.
+    if (paths.length > 0 || !name.startsWith('mcp__')) return { type: 'edit', paths }
+  }
   const { command, skill } = fields
   if (/^skill$/i.test(name) && typeof skill === 'string') return { type: 'skill', name: skill }
   if (typeof command === 'string') {

@@ -38,16 +38,16 @@ export const CHECK_RATE_NAMES = Object.keys(CHECK_RATES) as CheckRateName[]
 export const isCheckRate = (name: unknown): name is CheckRateName =>
   CHECK_RATE_NAMES.some((own) => own === name)
 
-export const RATES = [
+const TRIAL_RATES = [
   'completed',
   'testsPassed',
   'succeeded',
   'falseDone',
   'falseNotDone',
   'changed',
-  ...CHECK_RATE_NAMES,
 ] as const
-export type RateName = (typeof RATES)[number]
+export type RateName = (typeof TRIAL_RATES)[number] | CheckRateName
+export const RATES: RateName[] = [...TRIAL_RATES, ...CHECK_RATE_NAMES]
 
 export const MEASURES = [
   'agentMs',

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events'
+import pLimit from 'p-limit'
 import type { Progress } from '../data/progress.ts'
 import { Throttle } from '../parts/provider/throttle.ts'
 import { sandboxesThat } from '../parts/sandbox/registry.ts'
@@ -26,12 +27,13 @@ export interface RunningTrial {
 export class RunResources {
   readonly onProgress: (progress: Progress) => void
   readonly runningTrials = new Set<RunningTrial & { cancelled: boolean; cancel(): void }>()
+  /** Checks build images and run setups, which two runs must not do at once. */
+  readonly inTurn = pLimit(1)
   readonly #throttles = new Map<string, Throttle>()
   readonly #cancel = new AbortController()
   readonly #stores = new Map<string, Promise<Store>>()
   readonly #backends = new Map<Settings, Backends>()
   #users = 0
-  #checks: Promise<unknown> = Promise.resolve()
   #closing: Promise<unknown> = Promise.resolve()
 
   constructor(onProgress: RunResources['onProgress']) {
@@ -89,13 +91,6 @@ export class RunResources {
     )
     if (settings.queue || !onHost) return
     await Promise.all([this.backends(settings).runtimes(), import('../parts/sandbox/machine.ts')])
-  }
-
-  /** Checks build images and run setups, which two runs must not do at once. */
-  inTurn<T>(check: () => Promise<T>): Promise<T> {
-    const turn = this.#checks.then(check)
-    this.#checks = turn.catch(() => {})
-    return turn
   }
 
   /** The same for all trials that share a provider's rate limit. */

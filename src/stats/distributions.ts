@@ -1,7 +1,3 @@
-import { createRequire } from 'node:module'
-import type tCdf from '@stdlib/stats-base-dists-t-cdf'
-import { bisect } from 'simple-statistics'
-
 /** Chances of the whole numbers from `first` on. Tails too thin to matter are left off. */
 export interface Distribution {
   first: number
@@ -46,23 +42,4 @@ export function convolve(a: Distribution, b: Distribution): Distribution {
     for (let j = 0; x > 0 && j < b.chances.length; j++) chances[i + j]! += x * b.chances[j]!
   }
   return { first: a.first + b.first, chances }
-}
-
-let cdf: typeof tCdf | undefined
-
-/** The chance that Student's t exceeds `t`. */
-export function tTail(t: number, df: number): number {
-  // It takes a tenth of a second to load, which a gate on rates should not pay.
-  cdf ??= createRequire(import.meta.url)('@stdlib/stats-base-dists-t-cdf') as typeof tCdf
-  return cdf(-t, df)
-}
-
-const quantiles = new Map<string, number>()
-
-/** The t that is exceeded with chance `tail`, which is at most a half. */
-export function tBeyond(tail: number, df: number): number {
-  const key = `${tail} ${df}`
-  const t = quantiles.get(key) ?? bisect((t) => tTail(t, df) - tail, 0, 1e7, 100, 1e-11)
-  quantiles.set(key, t)
-  return t
 }

@@ -1,7 +1,7 @@
 import { mean, median, sampleStandardDeviation, sum } from 'simple-statistics'
 import { ALPHA, type Interval, POWER, requireValues } from './arguments.ts'
-import { tBeyond, tTail } from './distributions.ts'
 import type { Tails } from './fisher.ts'
+import { tBeyond, tTail } from './student.ts'
 
 /** All that a test needs of some values. `sd` is 0 where there is only one. */
 export interface Moments {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { Tree } from '../base/files/tree.ts'
 import type {
   AgentTermination,
@@ -31,7 +32,7 @@ export class AttemptLog {
   readonly #db: Database
   readonly #lock: AttemptLock
   readonly #ids: { attempt_id: number; trial_id: number }
-  #writes: Promise<unknown> = Promise.resolve()
+  readonly #writes = pLimit(1)
 
   constructor(db: Database, lock: AttemptLock, trialId: number) {
     this.#db = db
@@ -135,10 +136,7 @@ export class AttemptLog {
     return db.updateTable('attempts').set(row).where('id', '=', this.#ids.attempt_id).execute()
   }
 
-  #write(change: (db: Database) => Promise<unknown>): Promise<void> {
-    const write = this.#writes.then(() => transact(this.#db, change))
-    // One write that fails must not keep the outcome from being tried.
-    this.#writes = write.catch(() => {})
-    return write.then(() => {})
+  async #write(change: (db: Database) => Promise<unknown>): Promise<void> {
+    await this.#writes(() => transact(this.#db, change))
   }
 }

@@ -53,7 +53,7 @@ async function userProject(source) {
     'script.yaml': `cases:
       - turns: [{ calls: [{ tool: write, path: answer.mjs, content: export default 42 }] }, say: Done.]`,
     'agent.ts': `export default { run: async ({ sandbox }) => {
-      await sandbox.exec({ run: 'echo export default 42 > answer.mjs; chmod 000 answer.mjs .' })
+      await sandbox.exec({ run: 'echo export default 42 > answer.mjs; mkdir a; : > a/b; chmod 000 a/b a .' })
     } }`,
     'mine.exp.ts': experiment(`const arms = trial.matrix(
       { agent: { loop: builtin({ model: scripted('script.yaml') }), mine: custom('agent.ts') } },

@@ -83,7 +83,9 @@ export function changesBetween(before: Tree, after: Tree): Tree {
 
 /** The same files, below `folder`. */
 export function movedInto(folder: string, tree: Tree): Tree {
-  return new Map([...tree].map(([path, entry]) => [`${folder}/${path}`, entry]))
+  const moved = (entry: Entry) =>
+    entry.sameAs ? { ...entry, sameAs: `${folder}/${entry.sameAs}` } : entry
+  return new Map([...tree].map(([path, entry]) => [`${folder}/${path}`, moved(entry)]))
 }
 
 /** Makes `contents` all that `base` has at `folder`. */

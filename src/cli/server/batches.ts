@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import { messageOf, UnknownName } from '../../base/errors.ts'
 import { parseJson } from '../../base/lines.ts'
@@ -51,7 +52,7 @@ export class Batches {
   readonly #runner: Runner
   readonly #all: Batch[]
   #current: { batch: Batch; cancel: AbortController } | undefined
-  #queue: Promise<void> = Promise.resolve()
+  readonly #queue = pLimit(1)
 
   constructor(folder: string, runner: Runner) {
     this.#folder = folder
@@ -117,9 +118,7 @@ export class Batches {
   }
 
   #enqueue(batch: Batch): void {
-    this.#queue = this.#queue
-      .then(() => this.#work(batch))
-      .catch((error) => console.error(messageOf(error)))
+    this.#queue(() => this.#work(batch)).catch((error) => console.error(messageOf(error)))
   }
 
   async #work(batch: Batch): Promise<void> {

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream'
 import type { Context } from 'hono'
 import { streamSSE } from 'hono/streaming'
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import {
   FORMAT_NAMES,
@@ -81,12 +82,12 @@ async function versionOf({ db, batches }: ServedProject): Promise<string> {
 
 function follow(context: Context, batches: Batches, batch: Batch): Response {
   return streamSSE(context, async (stream) => {
-    let written: Promise<unknown> = Promise.resolve()
+    const inTurn = pLimit(1)
     let send = (_event: string, _data: unknown) => {}
     await new Promise<void>((resolve) => {
       send = (event, data) => {
         const message = { event, data: JSON.stringify(data) }
-        written = written.then(() => stream.writeSSE(message))
+        inTurn(() => stream.writeSSE(message)).catch(() => resolve())
         if (!isOpen(batch)) resolve()
       }
       stream.onAbort(resolve)
@@ -94,7 +95,7 @@ function follow(context: Context, batches: Batches, batch: Batch): Response {
       send('status', batch)
     })
     batches.events.off(batch.id, send)
-    await written
+    await inTurn(() => {})
   })
 }
 

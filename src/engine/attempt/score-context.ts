@@ -19,7 +19,7 @@ const NO_WORKSPACE: Exit = {
 
 /** What a scorer may ask about one piece of work. */
 export function scoreContext(
-  { gradingSandboxes, setupLayer, task }: Cell,
+  { gradingSandboxes, setupLayer, task }: Pick<Cell, 'gradingSandboxes' | 'setupLayer' | 'task'>,
   work: Pick<AgentWork, 'workspace' | 'snapshot'>,
   signal: AbortSignal,
 ): ScoreContext {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { Position } from '../../data/progress.ts'
 import type { Database, Step } from '../../store/tables.ts'
 import { transact } from '../../store/transact.ts'
@@ -45,7 +46,7 @@ export class Dispatcher {
   #total: number
   #done = 0
   #lanes = 1
-  #advancing: Promise<unknown> = Promise.resolve()
+  readonly #advancing = pLimit(1)
   #wake = () => {}
 
   constructor(plan: Plan, context: DispatchContext) {
@@ -128,8 +129,7 @@ export class Dispatcher {
     await this.#context.resources.trackTrial(running, cancel, () => this.#tryUntilItCounts(turn))
     const stopper = this.#schedule.stopperOf(trial.arm.name)
     if (!stopper) return
-    this.#advancing = this.#advancing.then(() => this.#advance(stopper))
-    await this.#advancing
+    await this.#advancing(() => this.#advance(stopper))
   }
 
   async #advance(stopper: Stopper): Promise<void> {

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os'
 import { setTimeout } from 'node:timers/promises'
 import { type Job, Worker } from 'bullmq'
+import pLimit from 'p-limit'
 import { messageOf, SetupError } from '../../base/errors.ts'
 import { drop, dropOld, heartbeat, leaseStateOf, renew } from '../../store/leases.ts'
 import type { Database } from '../../store/tables.ts'
@@ -63,10 +64,10 @@ export async function work(
       await executor.confirm([cell])
       await executor.lanes([profile])
       let progress: JobProgress = {}
-      let telling: Promise<unknown> = Promise.resolve()
+      const inTurn = pLimit(1)
       function tell(news: JobProgress): void {
         progress = { ...progress, ...news }
-        telling = telling.then(() => job.updateProgress(progress)).catch(() => {})
+        inTurn(() => job.updateProgress(progress)).catch(() => {})
       }
       const hooks = {
         signal: cancel.signal,

@@ -12,7 +12,7 @@ import { type Style, styleOf } from './styles.ts'
 import { protect, restoreTerms } from './terms.ts'
 
 /** Raise it when a change to a style's aim or to the request could give another rewrite. */
-const REVISION = 1
+export const REWRITER_REVISION = 1
 const TRIES = 3
 // Ollama's own default can be too small for a spec and its rewrite.
 const OLLAMA_INPUT_TOKENS = 8192
@@ -63,7 +63,7 @@ export class Rewriter {
 
   recipeFor(spec: string, required: readonly string[]): Recipe {
     const { style, terms, maxOutputTokens } = this.settings
-    const model = this.model && [REVISION, this.model.model.identity, maxOutputTokens]
+    const model = this.model && [REWRITER_REVISION, this.model.model.identity, maxOutputTokens]
     // Not the spec itself: an edit to what the rules drop changes nothing.
     const draft = this.#draft(spec, required, 1)
     const skeleton = restoreTerms(this.#style.rules(draft), draft.terms)

@@ -25,7 +25,22 @@ export function closeOf(child: ChildProcess): Promise<number> {
   })
 }
 
-/** Waits for one of the host's programs, and keeps what it printed. */
+/** One that never started, or that a signal ended, has no exit code, and execa says why. */
+export function processResultOf(ended: {
+  exitCode?: number
+  stdout?: string
+  stderr?: string
+  shortMessage?: string
+}): ProcessResult {
+  const { exitCode, stdout = '', stderr = '', shortMessage = '' } = ended
+  return {
+    code: exitCode ?? 127,
+    stdout,
+    stderr: exitCode === undefined ? `${stderr}${shortMessage}` : stderr,
+  }
+}
+
+/** For a program that passes on an agent's output. execa would end it at a limit, and we keep both ends. */
 export async function resultOfProcess(
   child: ChildProcess,
   keep = { stdout: true },

@@ -23,7 +23,8 @@ export const CLOSE_INHERITED = `if [ "$BASH" ] && cd /dev/fd; then for f in *; d
 
 /**
  * The keeper is a shell that lives as long as its sandbox. It ends each process group that it is
- * sent, and leaves this loop when its stdin closes, which also happens if we are killed.
+ * sent, and leaves this loop when its stdin closes, which also happens if we are killed. It must
+ * outlive us to do that, so it is spawned by hand and not through execa.
  */
 export const KEEPER_LOOP = `trap '' HUP INT QUIT ABRT USR1 USR2 PIPE ALRM TERM
 ${CLOSE_INHERITED}
@@ -127,6 +128,7 @@ export class KeptSandbox implements Sandbox {
       return fd
     }
     try {
+      // execa waits for a child's streams to close, which a background process can put off for good.
       const child = spawn(program, [...args, '-c', script], {
         cwd: '/',
         env: { ...this.#options.env, ...command.env },

@@ -1,13 +1,13 @@
 // Puts a sandbox's files in folders of this machine, over copies of the layers that they rest on.
-import { execFile } from 'node:child_process'
+
 import { lstatSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { promisify } from 'node:util'
 import { childrenIn } from '../../base/files/intake.ts'
 import { type ReadOptions, readFolder } from '../../base/files/read-folder.ts'
 import { runInSlices } from '../../base/files/steps.ts'
 import { overlay, parentsOf, type Tree } from '../../base/files/tree.ts'
 import { writeFolder } from '../../base/files/write-folder.ts'
+import { runProgram } from '../../base/program.ts'
 import type { Layer, Sandbox, SandboxContents } from './sandbox.ts'
 import { removeFolder } from './scratch.ts'
 
@@ -53,7 +53,7 @@ export async function copyInto(
   }
   mkdirSync(folder, { recursive: true })
   // GNU's cp makes reflinks where the file system has them.
-  await promisify(execFile)('cp', ['-a', `${layer.folder}/.`, folder])
+  await runProgram('cp', ['-a', `${layer.folder}/.`, folder], { env: process.env })
   const copiedAt = Date.now() - CLOCK_TICK_MS
   const inodeOf = (path: string) => lstatSync(join(folder, path)).ino
   const inodes = new Map([...childrenIn(layer.tree).keys()].map((path) => [path, inodeOf(path)]))

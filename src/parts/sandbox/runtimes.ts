@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process'
 import { realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { promisify } from 'node:util'
 import { findProgram } from '../../base/files/paths.ts'
 import { type Entry, fileEntry, type Tree } from '../../base/files/tree.ts'
+import { runProgram } from '../../base/program.ts'
 import { quote } from '../../base/shell.ts'
 
 interface Python {
@@ -49,7 +48,7 @@ async function findPython(cwd: string, env: NodeJS.ProcessEnv): Promise<Python |
     if (!program) continue
     try {
       const options = { cwd, env, timeout: 30_000 }
-      const { stdout } = await promisify(execFile)(program, ['-c', DESCRIBE_PYTHON], options)
+      const { stdout } = await runProgram(program, ['-c', DESCRIBE_PYTHON], options)
       return JSON.parse(stdout) as Python
     } catch {
       // A shim with no version behind it, or Python 2.

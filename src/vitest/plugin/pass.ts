@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import type { BaselineFile } from '../../analysis/baseline/baseline.ts'
 import { readBaselines, writeBaselines } from '../../analysis/baseline/file.ts'
 import type { ArmSummary } from '../../analysis/summary/arm.ts'
@@ -32,7 +33,7 @@ export class Pass {
   /** The workers' calls that have no answer yet. */
   readonly #pending = new Set<(error: Error) => void>()
   readonly #runs = new Map<string, Run>()
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #started = false
   /** Once set, every call fails with it: nothing more is spent. */
   #problem: Error | undefined
@@ -161,7 +162,7 @@ export class Pass {
   }
 
   async end(allLoaded: boolean): Promise<{ store: string; summary: RunSummary }[]> {
-    await this.#queue
+    await this.#queue(() => {})
     const ending = [...this.#runs].map(async ([store, run]) => ({
       store,
       summary: await run.end(allLoaded),
@@ -189,7 +190,7 @@ export class Pass {
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const turn = this.#queue.then(async () => {
+    const turn = this.#queue(async () => {
       if (this.#problem) throw this.#problem
       try {
         return await work()
@@ -201,7 +202,6 @@ export class Pass {
         throw this.#problem
       }
     })
-    this.#queue = turn.catch(() => {})
     return new Promise((resolve, reject) => {
       if (this.#problem) reject(this.#problem)
       this.#pending.add(reject)

@@ -21,7 +21,7 @@ export type AgentSetting =
   | { kind: 'idle' }
 
 /** Checks of each trial's work, beside the hidden tests. They never decide `succeeded`. */
-export interface CheckOptions {
+interface CheckOptions {
   /** Paths in the workspace that must exist. */
   files?: readonly string[]
   /** A shell line that must exit 0. It runs in a clean sandbox, on a copy of the workspace. */

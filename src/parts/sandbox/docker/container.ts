@@ -6,7 +6,7 @@ import { setTimeout } from 'node:timers/promises'
 import { messageOf } from '../../../base/errors.ts'
 import type { Intake } from '../../../base/files/intake.ts'
 import { packTree, unpackTree } from '../../../base/files/tar.ts'
-import { type Entry, type Tree, TreeError } from '../../../base/files/tree.ts'
+import { type Entry, movedInto, type Tree, TreeError } from '../../../base/files/tree.ts'
 import { CHANNEL_SCRIPT, execOver } from '../channel.ts'
 import { closeOf, isAlive, lastWords, type ProcessResult, resultOfProcess } from '../child.ts'
 import { keeperReady } from '../kept.ts'
@@ -122,7 +122,7 @@ class Container implements Sandbox {
     const workspace = flattened(layers?.workspace, files)
     const below = (folder: string, tree: Tree): [string, Entry][] => [
       [folder.slice(1), { type: 'folder' }],
-      ...[...tree].map(([path, entry]): [string, Entry] => [`${folder.slice(1)}/${path}`, entry]),
+      ...movedInto(folder.slice(1), tree),
     ]
     const folders = [HOME, `${OURS}/tmp`, ...(whole && !snapshot ? HARBOR_FOLDERS : [])]
     // A folder that the image has keeps its owner and mode, unless there are files to put in it.

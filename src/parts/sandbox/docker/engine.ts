@@ -3,8 +3,9 @@ import type { Readable } from 'node:stream'
 import { withDeadline } from '../../../base/deadline.ts'
 import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
+import { runProgram } from '../../../base/program.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, type ProcessResult, resultOfProcess } from '../child.ts'
+import { lastWords, type ProcessResult, processResultOf } from '../child.ts'
 
 const ANSWER_MS = 30_000
 
@@ -20,7 +21,7 @@ export class Engine {
     this.podman = podman
   }
 
-  /** Out of the terminal's reach, so that Ctrl-C can't cut a clean-up short. */
+  /** For a command whose streams are read as they come. It is detached, so that Ctrl-C can't cut a clean-up short. */
   spawn(args: string[]): ChildProcessWithoutNullStreams {
     const child = spawn(this.#program, args, { cwd: '/', env: this.#env, detached: true })
     child.stdin.on('error', () => {})
@@ -29,15 +30,13 @@ export class Engine {
 
   async run(args: string[], signal?: AbortSignal, stdin?: Readable): Promise<ProcessResult> {
     signal?.throwIfAborted()
-    const child = this.spawn(args)
-    const stop = () => child.kill()
-    signal?.addEventListener('abort', stop)
-    if (stdin) stdin.on('error', stop).pipe(child.stdin)
-    else child.stdin.end()
-    const result = await resultOfProcess(child)
-    signal?.removeEventListener('abort', stop)
-    stdin?.destroy()
-    return result
+    const options = { cwd: '/', env: this.#env, detached: true, reject: false } as const
+    const ended = await runProgram(this.#program, args, {
+      ...options,
+      cancelSignal: signal,
+      input: stdin ?? '',
+    })
+    return processResultOf(ended)
   }
 
   /** Its number of processors, or why it doesn't answer. */

@@ -4,9 +4,12 @@ import { quote } from '../../../base/shell.ts'
 import { CHANNEL_SCRIPT } from '../channel.ts'
 import { END_MARKED } from '../end-marked.ts'
 
-/** The `exit` keeps `sh` from making way for `setsid`, which would then fork and lose the exit code. */
+/**
+ * The `exit` keeps `sh` from making way for `setsid`, which would then fork and lose the exit code.
+ * Without `SHLVL`, a bash whose stdin is a socket would read the account's `.bashrc`.
+ */
 const inNewGroup = (script: string, ...args: string[]) =>
-  `shell=$(command -v bash || command -v sh); setsid "$shell" -c ${quote(script)} "$shell" ${args.map(quote).join(' ')}; exit $?`
+  `shell=$(command -v bash || command -v sh); SHLVL=2 setsid "$shell" -c ${quote(script)} "$shell" ${args.map(quote).join(' ')}; exit $?`
 
 /**
  * Prints the sandbox's new folder, and then ends each process group that it is sent. When its stdin

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { closeSync, openSync, readFileSync } from 'node:fs'
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import { parseJson } from '../../../base/lines.ts'
 import { Redactor } from '../../../base/redact.ts'
@@ -42,7 +43,7 @@ const drivers = new Map<string, { driver: Promise<Driver>; users: number }>()
 export class Driver {
   readonly #program: NemoclawProgram
   readonly #custody: Custody
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
 
   private constructor(program: NemoclawProgram, custody: Custody) {
     this.#program = program
@@ -72,7 +73,7 @@ export class Driver {
     const shared = drivers.get(key)
     if (shared && --shared.users > 0) return
     drivers.delete(key)
-    await this.#queue
+    await this.#queue(() => {})
     await this.#custody.release()
   }
 
@@ -103,9 +104,7 @@ export class Driver {
   }
 
   call(args: string[], options: DriverCallOptions = {}): Promise<ProcessResult> {
-    const turn = this.#queue.then(() => this.#call(args, options))
-    this.#queue = turn.catch(() => {})
-    return turn
+    return this.#queue(() => this.#call(args, options))
   }
 
   async #list() {
@@ -122,6 +121,7 @@ export class Driver {
       signal = AbortSignal.timeout(5 * MINUTE_MS),
     } = options
     if (signal.aborted) return { code: 143, stdout: '', stderr: '' }
+    // NemoClaw's whole process group must be signalled, which execa does not do.
     const child = spawn(this.#program.path, args, {
       cwd: '/',
       env: { ...this.#program.env, ...env },

@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process'
 import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
+import { runProgram } from '../../../base/program.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, resultOfProcess } from '../child.ts'
+import { lastWords, processResultOf } from '../child.ts'
 import type { NemoclawSettings } from './options.ts'
 
 /** The release whose source and manual this driver follows. */
@@ -40,13 +40,8 @@ export async function checkNemoclaw(
     value !== undefined && PASSED.test(name) ? [[name, value]] : [],
   )
   const env = { ...Object.fromEntries(passed), NEMOCLAW_DISABLE_TELEMETRY: '1' }
-  const child = spawn(path, ['--version'], {
-    cwd: '/',
-    env,
-    stdio: ['ignore', 'pipe', 'pipe'],
-    timeout: 60_000,
-  })
-  const result = await resultOfProcess(child)
+  const options = { cwd: '/', env, stdin: 'ignore', timeout: 60_000, reject: false } as const
+  const result = processResultOf(await runProgram(path, ['--version'], options))
   const [version, major, minor, patch] = /(\d+)\.(\d+)\.(\d+)\S*/.exec(result.stdout) ?? []
   const otherwise = "Or choose another sandbox, such as sandbox: 'local'."
   if (result.code !== 0 || !version) {

@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process'
 import { existsSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, dirname, isAbsolute, join } from 'node:path'
-import { promisify } from 'node:util'
 import satisfies from 'semver/functions/satisfies.js'
 import { globSync } from 'tinyglobby'
 import { SetupError } from '../../../base/errors.ts'
+import { runProgram } from '../../../base/program.ts'
 import type { Program } from '../backend.ts'
 
 // Where nvm, fnm, Volta, asdf and mise keep their versions.
@@ -64,7 +63,7 @@ async function describe(node: string, { HOME, PATH }: NodeJS.ProcessEnv) {
   const args = ['-p', 'process.version + process.execPath']
   try {
     const options = { env: { HOME, PATH }, timeout: 30_000 }
-    const { stdout } = await promisify(execFile)(node, args, options)
+    const { stdout } = await runProgram(node, args, options)
     const [, version, path] = /^(v[^/]+)(.*)/.exec(stdout) ?? []
     return version && path ? { version, path: realpathSync(path) } : undefined
   } catch {

@@ -1,11 +1,11 @@
 // Finds a developer's tool on the host, with the files that it needs in order to run.
-import { execFile } from 'node:child_process'
+
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
-import { promisify } from 'node:util'
 import { SetupError } from '../../../base/errors.ts'
 import { findProgram } from '../../../base/files/paths.ts'
+import { runProgram } from '../../../base/program.ts'
 import type { BackendContext } from '../backend.ts'
 import { findInstallation } from '../program/installation.ts'
 import { installAdvice } from './known.ts'
@@ -92,8 +92,13 @@ function programsIn(folder: string, ...names: string[]): Record<string, string> 
 async function ask(file: string, args: string[], { root, env, signal }: BackendContext) {
   try {
     // The project is where the user's own choice of a version applies.
-    const options = { cwd: root, env: { ...env, GOTOOLCHAIN: 'local' }, signal, timeout: 60_000 }
-    return (await promisify(execFile)(file, args, options)).stdout.trim()
+    const options = {
+      cwd: root,
+      env: { ...env, GOTOOLCHAIN: 'local' },
+      cancelSignal: signal,
+      timeout: 60_000,
+    }
+    return (await runProgram(file, args, options)).stdout.trim()
   } catch (error) {
     signal.throwIfAborted()
     const result = String(Object(error).stderr ?? '').trim()

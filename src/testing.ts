@@ -1,0 +1,2 @@
+export { testSandbox } from './vitest/contracts/sandbox.ts'
+export { testScorer } from './vitest/contracts/scorer.ts'
