@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { parseReport } from '../../../src/parts/grader/formats.ts'
-import { folder } from '../../support/folders.ts'
-import { grading, statuses } from '../../support/grading.ts'
-import { hasPytest, need } from '../../support/programs.ts'
+import { parseReport } from '../../src/parts/grader/formats.ts'
+import { folder } from '../support/folders.ts'
+import { grading, statuses } from '../support/grading.ts'
+import { hasPytest, need } from '../support/programs.ts'
 
 const tapTask = (canary = '') => ({
   'task.yaml': 'grader: { run: sh hidden/check.sh, report: out/results.tap }',

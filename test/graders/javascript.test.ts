@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
-import { failedIn } from '../../../src/parts/grader/grade.ts'
-import { folder } from '../../support/folders.ts'
-import { grading, statuses } from '../../support/grading.ts'
+import { failedIn } from '../../src/parts/grader/grade.ts'
+import { folder } from '../support/folders.ts'
+import { grading, statuses } from '../support/grading.ts'
 
 const RIGHT = 'export const add = (a, b) => a + b\n'
 const WRONG = 'export const add = () => 42\n'

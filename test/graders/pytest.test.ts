@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from 'vitest'
-import { folder } from '../../support/folders.ts'
-import { grading, statuses } from '../../support/grading.ts'
-import { hasPytest, need } from '../../support/programs.ts'
+import { folder } from '../support/folders.ts'
+import { grading, statuses } from '../support/grading.ts'
+import { hasPytest, need } from '../support/programs.ts'
 
 const RIGHT = 'def add(a, b):\n    return a + b\n'
 const WRONG = 'def add(a, b):\n    return abs(a) + abs(b) + 1\n'
