@@ -16,6 +16,8 @@ export default defineConfig({
     projects: [
       tests('unit', 60_000),
       tests('integration', 180_000),
+      tests('scenarios', 180_000),
+      tests('graders', 120_000),
       tests('programs', 300_000),
       tests('runners', 600_000),
       tests('system', 600_000),

@@ -66,7 +66,7 @@ async function startup() {
     {
       measure: 'one trial, ms',
       ...(await inTurns(() => one.vitest({ TRIALS_REUSE: 'never' }), plain.vitest)),
-      atMost: 2,
+      atMost: 1.8,
     },
     {
       measure: 'unit tests beside the plugin, ms',
@@ -95,7 +95,7 @@ async function loop(n = Number(process.env.BENCHMARK_N ?? 1000)) {
   // Half before and half after, so that drift hits both.
   const [before, { ms }, after] = [await bare(), await many.vitest(), await bare()]
   return [
-    { measure: `${n} trials, s`, ours: ms / 1000, against: (before + after) / 1000, atMost: 1.25 },
+    { measure: `${n} trials, s`, ours: ms / 1000, against: (before + after) / 1000, atMost: 1.15 },
     {
       measure: `${n} reused trials, ms`,
       ...(await inTurns(many.vitest, plain.vitest)),
@@ -122,7 +122,7 @@ async function growth() {
       measure: 'their peak memory, MiB',
       ours: many.mebibytes,
       against: few.mebibytes,
-      atMost: 1.5,
+      atMost: 1.25,
     },
   ]
 }

@@ -5,9 +5,9 @@ import {
   summarizeExperiment,
 } from '../../src/analysis/summary/summary.ts'
 import { decodeLeniently } from '../../src/base/input/text.ts'
-import type { AuditFinding, TranscriptEvent, TrialRecord } from '../../src/data/record.ts'
+import type { AuditFinding, State, TranscriptEvent, TrialRecord } from '../../src/data/record.ts'
 import type { StoredRun } from '../../src/store/read.ts'
-import type { GradeVersion, StoredTrial } from '../../src/store/trials.ts'
+import type { GradeVersion, StoredTrial } from '../../src/store/stored-trial.ts'
 import { trialsOf } from './rows.ts'
 
 const FORMAT_VERSION = 1
@@ -30,7 +30,7 @@ export interface ExportedTrial extends TrialRecord {
   diff: string | null
   /** `atMs` is on the agent's clock. */
   transcript: (TranscriptEvent & { atMs: number })[]
-  states: Awaited<ReturnType<StoredTrial['states']>>
+  states: { attempt: number; state: State; at: string }[]
 }
 
 interface ExportedArm extends ArmSummary {

@@ -86,11 +86,11 @@ export class RunResources {
 
   /** Does ahead of time what the checks of a run on this machine will need. It changes nothing. */
   async warmUp(settings: Settings): Promise<void> {
-    const onHost = ['auto', ...sandboxesThat('usesHostPrograms')].some(
-      (kind) => kind === settings.sandbox,
-    )
-    if (settings.queue || !onHost) return
-    await Promise.all([this.backends(settings).runtimes(), import('../parts/sandbox/machine.ts')])
+    const { sandbox, queue } = settings
+    const [kind] = sandbox === 'auto' ? sandboxesThat('automatic') : [sandbox]
+    // Any other kind may take long to start, or leave something behind.
+    const harmless = sandboxesThat('usesHostPrograms').find((one) => one === kind)
+    if (harmless && !queue) await this.backends(settings).get(harmless)
   }
 
   /** The same for all trials that share a provider's rate limit. */

@@ -26,37 +26,42 @@ export async function runTrial(attempt: Attempt): Promise<void> {
   const isLast = () => --writesLeft === 0
   if (writesLeft === 0) return log.end()
 
-  let work: AgentWork
-  if (attempt.needsAgent) {
-    const brief = await prepareBrief(attempt)
-    const session = await openSession(attempt, brief)
-    let synced: Promise<void> | undefined
-    try {
-      const ending = await runAgent(attempt, session, brief)
-      const outcome = await collectWork(attempt, session.sandbox, brief.workspace, ending)
-      // The clean-up can be slow, and until the outcome is stored a kill loses the trial.
-      await log.saveOutcome(outcome, isLast())
-      synced = attempt.context.store.sync?.()
-      result.ending = { termination: outcome.termination, agentMs: outcome.agentMs }
-      work = outcome
-    } finally {
-      await Promise.allSettled([synced, session.close()])
+  let cleanUp: Promise<unknown> | undefined
+  try {
+    let work: AgentWork
+    if (attempt.needsAgent) {
+      const brief = await prepareBrief(attempt)
+      const session = await openSession(attempt, brief)
+      try {
+        const ending = await runAgent(attempt, session, brief)
+        const outcome = await collectWork(attempt, session.sandbox, brief.workspace, ending)
+        // Until the outcome is stored a kill loses the trial, so this comes before the clean-up.
+        await log.saveOutcome(outcome, isLast())
+        result.ending = { termination: outcome.termination, agentMs: outcome.agentMs }
+        work = outcome
+      } finally {
+        // Grading needs neither of these, so they go on beside it.
+        cleanUp = Promise.allSettled([attempt.context.store.sync?.(), session.close()])
+      }
+    } else {
+      await attempt.enter('metrics_collecting')
+      work = await storedWork(db, trial.id)
     }
-  } else {
-    await attempt.enter('metrics_collecting')
-    work = await storedWork(db, trial.id)
-  }
 
-  let { testResults = [] } = stored
-  if (needsGrade) {
-    const grade = await gradeWork(attempt, grading, work)
-    await log.saveGrade(grading.fingerprint, grade, isLast())
-    testResults = grade.results
-    result.tests = countPassed(testResults)
-  }
+    let { testResults = [] } = stored
+    if (needsGrade) {
+      const grade = await gradeWork(attempt, grading, work)
+      await log.saveGrade(grading.fingerprint, grade, isLast())
+      testResults = grade.results
+      result.tests = countPassed(testResults)
+    }
 
-  for (const [fingerprint, scorer] of scorers) {
-    const score = await scoreWork(attempt, scorer, work, testResults)
-    await log.saveScore(fingerprint, { [scorer.name]: score }, isLast())
+    for (const [fingerprint, scorer] of scorers) {
+      const score = await scoreWork(attempt, scorer, work, testResults)
+      await log.saveScore(fingerprint, { [scorer.name]: score }, isLast())
+    }
+  } finally {
+    // The next trial's agent must not share the machine with this one's clean-up.
+    await cleanUp
   }
 }

@@ -1,8 +1,9 @@
 import { sameTests } from '../data/grade-fingerprint.ts'
 import { type Claim, counts } from '../data/record.ts'
 import { getTree } from './blobs.ts'
+import type { StoredTrial } from './stored-trial.ts'
 import type { Database } from './tables.ts'
-import type { CellRow, StoredTrial } from './trials.ts'
+import type { CellRow } from './trials.ts'
 
 // Each takes a read of its own, and no report shows more.
 const GROUPS_WITH_MESSAGES = 20

@@ -1,7 +1,8 @@
 import type { ArmDescription } from '../data/profile.ts'
 import type { SandboxModuleSetting } from '../parts/sandbox/schema.ts'
+import type { StoredTrial } from './stored-trial.ts'
 import type { Database } from './tables.ts'
-import { readTrials, type StoredTrial } from './trials.ts'
+import { readTrials } from './trials.ts'
 
 export interface Wanted {
   fingerprint: string

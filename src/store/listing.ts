@@ -1,8 +1,8 @@
 import { UnknownName } from '../base/errors.ts'
 import type { GateResult } from '../data/record.ts'
 import { readArm, type StoredArm, shownRuns } from './read.ts'
+import type { StoredTrial } from './stored-trial.ts'
 import type { Database } from './tables.ts'
-import type { StoredTrial } from './trials.ts'
 
 const MOST_VERSIONS = 20
 

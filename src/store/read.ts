@@ -6,8 +6,9 @@ import type { Tally } from '../data/tally.ts'
 import { readFailures, type StoredFailures } from './failures.ts'
 import { readPrompts, type StoredPrompts } from './prompts.ts'
 import type { Budget } from './runs.ts'
+import type { StoredTrial } from './stored-trial.ts'
 import type { Database } from './tables.ts'
-import { type CellRow as Cell, readTrials, type StoredTrial } from './trials.ts'
+import { type CellRow as Cell, readTrials } from './trials.ts'
 
 export interface StoredArm extends ArmDescription {
   name: string

@@ -8,7 +8,7 @@ import { detectableDifference } from '../../stats/power.ts'
 import { wilson } from '../../stats/rates.ts'
 import { sequentialDesign } from '../../stats/sequential/design.ts'
 import type { Precedent } from '../../store/history.ts'
-import type { StoredTrial } from '../../store/trials.ts'
+import type { StoredTrial } from '../../store/stored-trial.ts'
 import { formatGap, isRate, quantityName, valuesOf } from './quantity.ts'
 
 export interface ArmOutlook {
