@@ -1,12 +1,13 @@
 import { defineConfig } from 'vitest/config'
 import { trials } from 'vitest-trials/config'
 
-const tests = (name: string, timeout: number) => ({
+const tests = (name: string, timeout: number, isolate = true) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
     testTimeout: timeout,
     hookTimeout: timeout,
+    isolate,
   },
 })
 
@@ -14,7 +15,8 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      tests('unit', 60_000),
+      // Loading the source again for each file would take a sixth of their time.
+      tests('unit', 60_000, false),
       tests('integration', 180_000),
       tests('scenarios', 180_000),
       tests('graders', 120_000),
