@@ -35,9 +35,14 @@ process.once('exit', () => {
   for (const root of roots) rmSync(root, { recursive: true })
 })
 
-export function project(files) {
+export function emptyFolder() {
   const root = mkdtempSync(join(tmpdir(), 'trials-benchmark-'))
   roots.push(root)
+  return root
+}
+
+export function project(files) {
+  const root = emptyFolder()
   function save(path, content) {
     mkdirSync(dirname(join(root, path)), { recursive: true })
     writeFileSync(join(root, path), content)

@@ -15,7 +15,7 @@ function change({ on, difference, interval, regraded }: Change): string {
   return interval ? formatDifference(on, difference, interval) : NONE
 }
 
-/** In watch mode, each arm against its previous version. */
+/** Sets each arm against its previous version, in watch mode. */
 export function changeTable({ arms, changes }: ExperimentSummary): Table {
   const rows = arms.map(({ name }) => ({ name, own: changes.find(({ arm }) => arm === name) }))
   const on = [...new Set(changes.map((one) => one.on))].join(' or ')

@@ -17,7 +17,7 @@ const labelIn = ({ tests }: Diagnosis) => {
 
 const quotedIn = (diagnosis: Diagnosis) => (test: string) => inSentence(labelIn(diagnosis)(test))
 
-/** Such as "6 trials fail only test_a (6 claimed done)". */
+/** Describes a group, as in "6 trials fail only test_a (6 claimed done)". */
 export function describeGroup(
   diagnosis: Diagnosis,
   group: Diagnosis['groups'][number],

@@ -39,7 +39,7 @@ export function notesOn({ arms, warnings, regraded, diagnoses }: ExperimentSumma
   ].flatMap((note) => (note ? inert(note) : []))
 }
 
-/** One for each kind of finding, over all arms. */
+/** Gives one note for each kind of finding, over all arms. */
 function auditNotes(arms: ArmSummary[]): string[] {
   const all = arms.flatMap(({ audit }) => audit).sort((a, b) => b.trials - a.trials)
   return [...new Set(all.map(({ kind }) => kind))].map((kind) => {

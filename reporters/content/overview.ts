@@ -81,7 +81,7 @@ export function mainTable(arms: ArmSummary[]): Table {
   return { labels: { title: 'arm', cells: rows.map(({ label }) => label) }, groups }
 }
 
-/** Its tasks, sandboxes and agents. */
+/** Names an experiment's tasks, sandboxes and agents. */
 export function settingOf({ arms }: ExperimentSummary): string[] {
   const distinct = (values: string[]) => inert([...new Set(values)].join(', '))
   const tasks = [...new Set(arms.flatMap((arm) => arm.tasks.map(({ name }) => name)))]

@@ -32,7 +32,7 @@ export function outcomeOf(trial: TrialFigures): (typeof OUTCOMES)[number] {
   return testsPassed === null ? 'completed' : testsPassed ? 'succeeded' : 'failed tests'
 }
 
-/** Such as "completed · 9/10 tests · 12 s". */
+/** Describes a trial in one line, as in "completed · 9/10 tests · 12 s". */
 export function describeTrial(trial: TrialFigures): string {
   const { termination, tests, claim, agentMs, inputTokens, outputTokens, costUsd, reused } = trial
   return [

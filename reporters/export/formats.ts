@@ -13,7 +13,7 @@ const csv = (name: 'trialsCsv' | 'armsCsv' | 'sideBySideCsv'): Format => ({
   write: async (run) => (await import('./csv.ts'))[name](run),
 })
 
-/** Each loads only what it needs. */
+/** Every export format. Each loads only the code that it needs. */
 export const FORMATS = {
   json: {
     mediaType: 'application/json',

@@ -34,7 +34,7 @@ export interface ExportedTrial extends TrialRecord {
 }
 
 interface ExportedArm extends ArmSummary {
-  /** Those that have been started. */
+  /** The arm's trials that have been started. */
   trials: ExportedTrial[]
 }
 

@@ -23,7 +23,7 @@ export function table({ labels, groups }: Table, shade?: (cell: string) => strin
 export const notes = (texts: string[]) =>
   texts.length > 0 && html`<ul class="notes">${texts.map((text) => html`<li>${text}</li>`)}</ul>`
 
-/** Nothing where it would be empty. */
+/** Gives a titled section, or false if it would be empty. */
 export function section(title: string, ...contents: unknown[]): Html | false {
   const given = contents.flat().filter(Boolean)
   return given.length > 0 && html`<h3>${title}</h3>${given}`

@@ -5,7 +5,7 @@ import wrapAnsi from 'wrap-ansi'
 /** Text from a user or an agent, on one line, and unable to steer the terminal. */
 export const inert = (text: string) => inertLine(text).trim()
 
-/** The same, with its indent. */
+/** Makes a line as harmless as `inert` does, and keeps its indent. */
 export function inertLine(text: string): string {
   return stripVTControlCharacters(text).replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu, ' ')
 }

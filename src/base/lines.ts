@@ -40,7 +40,7 @@ export class Lines {
   }
 }
 
-/** Nothing where the text is not JSON. */
+/** Parses JSON, and gives undefined where the text is none. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text)

@@ -10,7 +10,7 @@ export function looksLikeKey(value: string): boolean {
 /** Takes secrets out of text and files: as they are, and as JSON, a URL or base64 writes them. */
 export class Redactor {
   readonly #forms: string[]
-  /** The same, with one character for each byte. */
+  /** The secrets' forms with one character for each byte, for files that are not text. */
   readonly #byteForms: string[]
 
   constructor(secrets: string[]) {

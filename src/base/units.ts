@@ -27,7 +27,7 @@ export function duration(ms: number): string {
   return `${seconds < 9.95 ? seconds.toFixed(1) : Math.round(seconds)} s`
 }
 
-/** For estimates, which deserve no more digits. */
+/** Writes an estimated time, which deserves few digits. */
 export function roughly(ms: number): string {
   const minutes = Math.round(ms / 60_000)
   if (ms < 90_000) return `${Math.max(1, Math.round(ms / 1000))} s`

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 const withExtensions = (name: string) =>
   ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((extension) => `${name}.config.${extension}`)
 
-/** Those that Vitest finds by itself. */
+/** The config files that Vitest finds by itself. */
 export const USUAL_CONFIGS = ['vitest', 'vite'].flatMap(withExtensions)
 
 /** What `trials init` makes beside a config that is already there. */

@@ -25,7 +25,7 @@ function startDry(selection: Selection & { root?: string }): Promise<Vitest> {
   return createVitest('test', { ...selection, ...quiet })
 }
 
-/** Those of the first project that has the plugin. */
+/** Gives the settings of the first project that has the plugin. */
 export async function settingsIn(selection: Selection & { root?: string }) {
   const vitest = await startDry(selection)
   try {

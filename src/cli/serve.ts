@@ -16,7 +16,7 @@ import { runnerFor } from './server/runner.ts'
 
 const MIN_TOKEN_LENGTH = 16
 
-/** It is kept, so that a client outlives a restart. */
+/** The token is kept in a file, so that a client outlives a restart. */
 function tokenIn(folder: string, given: string | undefined): string {
   const file = join(folder, 'token')
   if (!given && !existsSync(file))

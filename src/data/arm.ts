@@ -62,7 +62,7 @@ export interface CommandOptions extends Partial<GatewayOptions> {
 }
 
 export interface CliOptions extends GatewayOptions {
-  /** Added to the program's arguments. */
+  /** Words to add to the program's arguments. */
   args?: readonly string[]
   env?: Record<string, string>
   /** The program. Default: the one in your project, on `PATH`, or in the sandbox's image. */

@@ -5,7 +5,7 @@ export type TaskImage = { name: string } | { context: Tree }
 
 /** A task whose work is all of its container, which is as its image and these settings make it. */
 export interface WholeContainer {
-  /** Default: the image's. */
+  /** The working directory. Default: the image's. */
   workdir?: string
   env: Record<string, string>
   cpus?: number

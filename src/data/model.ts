@@ -4,9 +4,9 @@ export interface ModelSettings {
   model: string
   /** Another endpoint than the provider's own. */
   baseUrl?: string
-  /** Sent only where the model accepts it. */
+  /** The temperature is sent only where the model accepts it. */
   temperature?: number
-  /** Sent only where the model accepts it. */
+  /** The seed is sent only where the model accepts it. */
   seed?: number
   /** Ollama's context window, in tokens. */
   contextTokens?: number

@@ -1,3 +1,4 @@
+import type { DeclaredArm } from './arm.ts'
 import type { Metric } from './record.ts'
 import type { Material } from './tally.ts'
 
@@ -8,7 +9,7 @@ export interface ArmProfile {
   /** The name of its spec's file. */
   specFile: string
   answer?: string
-  /** Its result is an answer. */
+  /** The arm's result is an answer, not a change to the code. */
   answers: boolean
   /** The small files that its agent starts with, where that is so. */
   material: Material['files']
@@ -16,12 +17,16 @@ export interface ArmProfile {
   paid: boolean
   /** We can't see all that its agent depends on. */
   opaque: boolean
-  /** Its sandbox serves one trial at a time. */
+  /** The arm's sandbox serves one trial at a time. */
   serial: boolean
-  /** The same for arms that share a rate limit. */
+  /** Names the arm's provider. Arms with the same one share a rate limit. */
   provider: string
   description: ArmDescription
   cells: CellProfile[]
+  /** The results of the arm's prompt function, by task and trial. They are added for planning. */
+  prompts?: string[][]
+  /** The arm's place in a matrix, which is added for planning too. */
+  place?: DeclaredArm['place']
 }
 
 export interface CellProfile {
@@ -46,7 +51,7 @@ export interface ArmDescription {
   sandbox: string
   isolated: boolean
   scripted: boolean
-  /** Its style and model, where it rewrites the spec. */
+  /** The rewriter's style and model, where the arm rewrites the spec. */
   rewriter?: string
   /** Set where watch mode ran only a few trials, in place of `fullN` a task. */
   preview?: { fullN: number }

@@ -3,7 +3,7 @@ import type { InfrastructureError, State, Termination } from './record.ts'
 /** Where an experiment stands, and which trial it is at. */
 export interface Position {
   arm: string
-  /** Null where the arm has only one. */
+  /** The trial's task. Null where the arm has only one. */
   task: string | null
   number: number
   /** Of the trials that this run has work to do on. */
@@ -31,7 +31,7 @@ export type Progress =
       type: 'discarded'
       termination: InfrastructureError
       message: string
-      /** Null where it is not tried again in this run. */
+      /** The wait before the next attempt. Null where this run makes no other. */
       retryInMs: number | null
     } & Position)
   | ({

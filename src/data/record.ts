@@ -110,7 +110,7 @@ export interface Checks {
 
 /** What an agent has used. An unknown value is null, never 0. */
 export interface Spend {
-  /** Cached tokens included. */
+  /** Input tokens, cached ones included. */
   inputTokens: number | null
   outputTokens: number | null
   costUsd: number | null
@@ -169,7 +169,7 @@ export interface DiscardedAttempt extends Spend {
 
 /** What a trial's agent ran as, and in. */
 export interface Conditions {
-  /** Null where the agent is no program with a version. */
+  /** The version of the agent's program. Null where it has none. */
   agentVersion: string | null
   /** Its sandbox had served an earlier trial, and was wiped since. */
   sandboxReused: boolean
@@ -187,15 +187,15 @@ export type OwnValues = Record<string, number | boolean | null>
 /** A trial's figures. Its tokens and cost include those of its discarded attempts. */
 export interface TrialFigures extends Spend, Conditions, Checks {
   id: string
-  /** From 1, within its arm and task. */
+  /** The trial's number within its arm and task, from 1. */
   number: number
   task: string
   /** Its agent ran in an earlier run, or for an identical arm of another experiment. */
   reused: boolean
   attempts: number
-  /** Null while its attempt is under way. */
+  /** How the trial ended. Null while its attempt is under way. */
   termination: Termination | null
-  /** Why it ended so, in words. */
+  /** Why the trial ended as it did, in words. */
   detail: string | null
   /** Null where there are no hidden tests, or the trial doesn't count. */
   testsPassed: boolean | null
@@ -222,7 +222,7 @@ export interface TrialRecord extends TrialFigures {
   reply: string | null
   /** The file that the arm names as its `answer`, or else the reply. Null where there is no such file. */
   answer: string | null
-  /** One for each test that the reference solution passes. */
+  /** A result for each test that the reference solution passes. */
   testResults: TestResult[]
 }
 
@@ -258,7 +258,7 @@ export type Action = Effect & {
   /** The agent's own name for the tool. */
   tool: string
   input: unknown
-  /** Null where the trial ended before the result came. */
+  /** What the call gave. Null where the trial ended before that came. */
   output: string | null
   failed: boolean | null
 }
@@ -288,7 +288,7 @@ export type TranscriptEvent =
 export interface GateResult {
   name: string
   status: 'passed' | 'failed' | 'not_evaluated'
-  /** Its failure does not fail the run. */
+  /** An advisory gate's failure does not fail the run. */
   advisory: boolean
   /** Why it failed or was not evaluated, or what it found. */
   message: string | null

@@ -32,7 +32,7 @@ export const taskRequestSchema = strict({
 })
 
 type Plain = Omit<z.output<typeof taskRequestSchema>, 'arms'>
-/** The command line may add these. */
+/** The command line may add these options, which a request to the server may not. */
 type Own = { command?: string; script?: string }
 
 export type TaskRequest = Plain & Own & { arms?: (Partial<Plain> & Own & { name: string })[] }

@@ -31,9 +31,9 @@ export interface TrialsOptions {
   concurrency?: number
   /** Has `trials worker`s of this queue run the trials. It needs a PostgreSQL store. */
   queue?: string
-  /** For the docker sandbox. These have no variables. */
+  /** Options of the docker sandbox. They have no variables. */
   docker?: DockerOptions
-  /** For the NemoClaw sandbox. These have no variables. */
+  /** Options of the NemoClaw sandbox. They have no variables. */
   nemoclaw?: NemoclawOptions
 }
 

@@ -22,7 +22,7 @@ export interface Difference extends Tails {
   method: Method
   means: [number, number]
   difference: number
-  /** At 95%. */
+  /** The 95% interval of the difference. */
   interval: Interval
   ratio: Ratio | null
   /** Where a t test was made, what it rests on. */

@@ -19,7 +19,7 @@ export interface Uncertain {
 
 export interface Spread {
   n: number
-  /** Null where there are no values. */
+  /** The mean is null where there are no values. */
   mean: number | null
   median: number | null
   /** The sample's. Like the interval, null where there are fewer than two values. */

@@ -20,7 +20,7 @@ export interface Outcome {
   detail: string | null
   agentMs: number
   reply: string | null
-  /** Null where the agent wrecked or overfilled it. */
+  /** The files that the agent left. Null where it wrecked or overfilled the workspace. */
   workspace: Tree | null
   snapshot: string | null
   diff: string | null

@@ -30,12 +30,12 @@ export interface StoredFailures {
   arm: string
   task: string
   counted: number
-  /** Those that made a claim. */
+  /** How many of the trials made a claim. */
   claiming: number
   tests: string[]
   /** The largest first. */
   groups: FailureGroup[]
-  /** Its spec, or else its prompt. */
+  /** The task's spec, or else the arm's prompt. */
   spec: string
   /** The hidden tests' files. Empty unless a failing trial claimed done. */
   sources: Record<string, string>

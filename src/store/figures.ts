@@ -23,10 +23,10 @@ export interface TrialRows {
     rewrite_ms: number | null
   }
   cell: Selectable<Tables['cells']>
-  /** Oldest first, and at least one. */
+  /** The trial's attempts, oldest first. There is at least one. */
   attempts: Selectable<Tables['attempts']>[]
   outcome: Selectable<Tables['outcomes']> | undefined
-  /** Oldest first. */
+  /** The trial's grades, oldest first. */
   grades: Selectable<Tables['grades']>[]
   /** One for each of the cell's scorers that has scored it. */
   scores: Selectable<Tables['scores']>[]

@@ -61,7 +61,7 @@ export async function leaseStateOf(
   return lease ? (lease.live ? 'live' : 'expired') : 'dropped'
 }
 
-/** Those of processes that died long ago. */
+/** Deletes the leases of processes that died long ago. */
 export async function dropOld(db: Database): Promise<void> {
   await db.deleteFrom('leases').where('until', '<', sql<number>`${NOW} - 86400000`).execute()
 }

@@ -9,7 +9,7 @@ const MOST_VERSIONS = 20
 export interface ListedRun {
   id: string
   startedAt: string
-  /** Null while it runs, and where it was killed. */
+  /** The end is null while the run goes on, and where it was killed. */
   endedAt: string | null
   complete: boolean
   experiments: string[]

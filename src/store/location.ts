@@ -10,7 +10,7 @@ const POINTER = join(DEFAULT_FOLDER, 'location')
 
 export const isServer = (location: string) => /^postgres(ql)?:\/\//.test(location)
 
-/** Without its password. */
+/** Gives a store's location without its password. */
 export function shownLocation(location: string): string {
   return isServer(location)
     ? location.replace(/(\/\/[^:/@]*):.*@/, '$1@').replace(/([?&])password=[^&]*&?/, '$1')

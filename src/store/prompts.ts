@@ -14,7 +14,7 @@ export interface StoredPrompts {
   trials: number
   distinct: number
   texts: { text: string; count: number }[]
-  /** Of each rewrite that its trials used or tried. */
+  /** The spend of each rewrite that the arm's trials used or tried. */
   rewrites: RewriteSpend[]
 }
 

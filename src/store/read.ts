@@ -22,7 +22,7 @@ export interface StoredArm extends ArmDescription {
     /** A smaller n at which a run showed this sample, before its later trials were run. */
     seenAtN: number | null
   }[]
-  /** Those that have been started. */
+  /** The arm's trials that have been started. */
   trials: StoredTrial[]
 }
 
@@ -72,7 +72,7 @@ export async function findRun(db: Database, name = 'latest'): Promise<number> {
   throw new UnknownName(`${fault} "${name}". See their ids with: npx trials list`)
 }
 
-/** With no names, all of them. */
+/** Finds the runs with these names, or all runs where no name is given. */
 export async function findRuns(db: Database, names: string[]): Promise<number[]> {
   const ids: number[] = []
   for (const name of names) ids.push(await findRun(db, name))

@@ -7,7 +7,7 @@ import { RUN_FIRST } from './read.ts'
 import type { Database } from './tables.ts'
 
 export interface StoreOptions {
-  /** Default: that of the project which `cwd` is in. */
+  /** The store's path or URL. Default: the store of the project that `cwd` is in. */
   store?: string
   cwd?: string
 }

@@ -10,9 +10,9 @@ import { transact } from './transact.ts'
 
 export interface Budget {
   limitUsd: number
-  /** By this run: reused trials cost it nothing. */
+  /** Dollars that this run spent. Reused trials cost it nothing. */
   spentUsd: number
-  /** Why it ended the run, if it did. */
+  /** Why the budget ended the run, if it did. */
   stop: string | null
 }
 

@@ -52,7 +52,7 @@ export interface Enrolment {
   gradeFingerprint: string | null
   scoredBy: string[]
   spec: string | null
-  /** One for each trial, in order. */
+  /** The prompt of each trial, in order. */
   prompts: string[]
   /** The numbers of finished trials that are yet this run's own work, having been merged into it. */
   fresh?: number[]

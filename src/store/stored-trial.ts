@@ -68,12 +68,12 @@ export class StoredTrial {
     }))
   }
 
-  /** Its scores, by the scorer's name. */
+  /** Gives the trial's scores, by the scorer's name. */
   scores(): Record<string, StoredScore> {
     return scoresOf(this.#rows)
   }
 
-  /** Null where its agent has not ended. */
+  /** Gives what the agent left, or null where it has not ended. */
   async work(): Promise<AgentWork | null> {
     return this.#rows.outcome ? storedWork(this.#db, this.#rows.trial.id) : null
   }

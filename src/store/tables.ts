@@ -24,7 +24,7 @@ export interface Tables {
     started_at: string
     ended_at: string | null
     complete: Flag
-    /** Set when it ends, if it had one. */
+    /** The budget is written when the run ends, if the run had one. */
     budget: Json | null
     /** Such as 2/4, where it ran only a share of the blocks. */
     shard: string | null
@@ -40,7 +40,7 @@ export interface Tables {
     gates: Json
     comparisons: Json
     tallies: Json | null
-    /** Set when its run ends, if every trial counts. */
+    /** This flag is set when the run ends, if every trial counts. */
     collected: Flag
   }
   arms: {
@@ -61,7 +61,7 @@ export interface Tables {
     /** Lowered to where a stopping rule ends its arm. */
     n: number
     sample_id: number
-    /** Null where the task has no hidden tests. */
+    /** The fingerprint of the hidden tests. Null where the task has none. */
     grade_fingerprint: string | null
     /** The fingerprints of its scorers, with a space between them. Null where it has none. */
     scored_by: string | null
@@ -82,7 +82,7 @@ export interface Tables {
     sample_id: number
     number: number
     spec: Blob | null
-    /** Empty where it is a rewrite. */
+    /** The prompt is empty where the trial's is a rewrite. */
     prompt: Blob
     rewrite_id: number | null
     /** The prompt as the agent got it, where a harness or a request was added. */
@@ -92,9 +92,9 @@ export interface Tables {
     id: Generated<number>
     recipe: string
     number: number
-    /** Null where no trial made it. */
+    /** The attempt that made the rewrite. Null where no trial did. */
     attempt_id: number | null
-    /** Null where it failed. */
+    /** The rewritten text. Null where rewriting failed. */
     text: Blob | null
     ms: number
     spend: Json
@@ -108,9 +108,9 @@ export interface Tables {
     ended_at: string | null
     error: InfrastructureError | null
     message: Json | null
-    /** Null until an agent has started. */
+    /** The agent's spend. Null until an agent has started. */
     spend: Json | null
-    /** Null where all are as usual. */
+    /** The agent's conditions. Null where all are as usual. */
     conditions: Json | null
   }
   state_changes: { id: Generated<number>; attempt_id: number; state: State; at: string }

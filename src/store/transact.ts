@@ -30,5 +30,5 @@ export async function retryTransient<T>(work: () => Promise<T>): Promise<T> {
 export const transact = <T>(db: Database, change: (transaction: Database) => Promise<T>) =>
   retryTransient(() => db.transaction().execute(change))
 
-/** For `onConflict`. */
+/** Given to `onConflict`, this keeps the row that is already there. */
 export const keepFirst = <Built>(conflict: { doNothing(): Built }) => conflict.doNothing()

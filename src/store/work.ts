@@ -6,7 +6,7 @@ import { getBlob, getTree } from './blobs.ts'
 import type { Database } from './tables.ts'
 
 export type AgentWork = Pick<Outcome, 'workspace' | 'snapshot' | 'claim' | 'reply'> & {
-  /** It was stored without times, modes and deletions. */
+  /** The work was stored without times, modes and deletions. */
   older?: boolean
 }
 

@@ -19,7 +19,7 @@ export const SUPERSEDED = 'An edit has started another pass.'
 /** Set by `trials plan` and `trials prompts`, for the Vitest that they start. */
 export const PLAN_VARIABLE = 'VITEST_TRIALS_PLAN'
 
-/** Set in our pool's workers, to `run` or to `collect`. */
+/** Our pool sets this variable in its workers, to `run` or to `collect`. */
 export const POOL_VARIABLE = 'VITEST_TRIALS_POOL'
 
 /** Our messages travel beside Vitest's own, under this key. */
@@ -40,7 +40,7 @@ export interface RecordPage {
   next: number | null
 }
 
-export interface CheckedArm {
+export interface CheckReply {
   n: number
   /** The spec of each of its tasks. */
   specs: (string | null)[]
@@ -50,7 +50,7 @@ export interface CheckedArm {
   scored: Metric[]
 }
 
-export interface CollectedArm {
+export interface CollectReply {
   summary: ArmSummary
   /** Why it has fewer trials than were planned. Null where it has them all. */
   shortfall: string | null
@@ -59,10 +59,10 @@ export interface CollectedArm {
 /** What a worker, which holds one experiment file, may ask of the main process. */
 export interface EngineCalls {
   /** Resolves with the arms of all the experiments, in order. */
-  check(experiments: Declaration[]): Promise<CheckedArm[]>
+  check(experiments: Declaration[]): Promise<CheckReply[]>
   /** A dry run resolves with a forecast, and has nothing to collect. */
   plan(experiment: ExperimentRequest): Promise<Forecast | undefined>
-  collect(experiment: string, arm: string): Promise<CollectedArm>
+  collect(experiment: string, arm: string): Promise<CollectReply>
   records(
     experiment: string,
     arm: string,

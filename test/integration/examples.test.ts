@@ -66,3 +66,18 @@ test('passes the examples on the contracts, and fails parts that break them', as
     11,
   )
 })
+
+test('skips a gate and a comparison on a scorer whose arm is not selected', async () => {
+  const p = project({
+    ...EXAMPLES,
+    'a.exp.ts': experiment(`const plain = trial('wanted', { task, n: 1, agent: idle() })
+      const scored = trial('other', { task, n: 1, agent: idle(), scorers: [scorer('scorer.ts')] })
+      compare(scored, plain, { on: 'addedLines' })
+      gate('wanted too', () => expect(scored).toHaveRate('noTodo', { atLeast: 1 }))`),
+  })
+  const { run } = await p.run({ args: ['-t', 'wanted'] })
+  expect(run.experiments[0]).toMatchObject({
+    comparisons: [],
+    gates: [{ status: 'not_evaluated' }],
+  })
+})

@@ -2,6 +2,7 @@ import { onTestFinished } from 'vitest'
 import { assemble } from '../../src/parts/provider/assemble.ts'
 import { connect } from '../../src/parts/provider/connect.ts'
 import { parseEndpoint } from '../../src/parts/provider/endpoint.ts'
+import { providerDescriptor } from '../../src/parts/provider/registry.ts'
 import { dummyKey, startProvider } from './providers.ts'
 
 export const shell = {
@@ -49,7 +50,7 @@ export async function standIn(provider, script, { lookup, ...settings } = {}) {
 export async function officialStandIn(provider, script, options = {}) {
   const { server, model } = await standIn(provider, script, options)
   const { provider: id, name } = model.identity
-  const { adapter } = await import(`../../src/parts/provider/adapters/${id}.ts`)
+  const adapter = await providerDescriptor(id).load()
   const target = { name, url: server.url, official: true, key: dummyKey }
   const endpoint = parseEndpoint(server.url, 'baseUrl')
   const route = { provider: id, ...target, endpoint, keyVariable: Object.keys(server.env)[1] }

@@ -20,7 +20,7 @@ export interface Baseline {
 
 /** The baselines of one experiment file, and what Vitest allows to be done to them. */
 export interface BaselineFile {
-  /** Its path, from the project root. */
+  /** The file's path from the project root. */
   shown: string
   /** As for snapshots: `all` under `-u`, `none` in CI, and otherwise `new`. */
   update: 'all' | 'new' | 'none'

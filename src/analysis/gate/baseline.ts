@@ -46,7 +46,7 @@ export interface BaselineDemand extends RegressionTest {
 /** One task's trials, and its baseline. */
 interface Row {
   task: string
-  /** Those that are not the baseline's own. */
+  /** The trials that the baseline was not made from. */
   fresh: TrialFigures[]
   all: TrialFigures[]
   then: Moments

@@ -12,7 +12,7 @@ export interface Bounds {
   perTask?: boolean
 }
 
-/** From 0 to 1. */
+/** The bounds of a rate, each from 0 to 1. */
 export interface RateBounds extends Bounds {
   /** For `completed` or `succeeded`: as if this had been the time limit. */
   withinMs?: number

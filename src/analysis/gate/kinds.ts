@@ -7,7 +7,7 @@ import { Undecidable, type Verdict } from './verdict.ts'
 
 /** When a kind has been picked by enough answers. Give one of the first two. */
 export interface KindBounds {
-  /** From 0 to 1. */
+  /** The share of answers that must have picked a kind, from 0 to 1. */
   share?: number
   answers?: number
   /** The name of one merge. Default: each of them. */

@@ -42,7 +42,7 @@ export interface VersusOptions extends Omit<Quantity, 'on'> {
   across?: 'tasks'
 }
 
-/** With a margin, no worse than that. Without, better. */
+/** With a margin, the arm must be no worse than that. Without one, it must be better. */
 export interface VersusDemand extends VersusOptions, Quantity {
   margin?: number
   negated: boolean

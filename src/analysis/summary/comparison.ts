@@ -19,7 +19,7 @@ export interface Comparison extends ComparisonPlan {
   interval: Interval | null
   ratio: Ratio | null
   p: number | null
-  /** After Holm's correction for the experiment's other comparisons. */
+  /** The p-value after Holm's correction for the experiment's other comparisons. */
   pAdjusted: number | null
   method: Method | 'sequential' | null
   verdict: 'different' | 'equivalent' | 'inconclusive'

@@ -51,7 +51,7 @@ export function strataOf(
     .map(([a = [], b = []]) => [momentsOf(a), momentsOf(b)])
 }
 
-/** Null where there are too few values. */
+/** Gives null where there are too few values for a difference. */
 export function differenceOf(
   strata: Stratum[],
   { on, across }: Quantity & { across?: 'tasks' },

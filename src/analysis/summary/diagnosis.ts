@@ -6,7 +6,7 @@ import { type Suspicion, suspicionsOf } from './suspicion.ts'
 /** Why trials fail on one task. */
 export interface Diagnosis {
   task: string
-  /** Those that have counted trials on it, and how many. */
+  /** The arms that have counted trials on the task, and how many each has. */
   arms: { name: string; n: number }[]
   /** Every hidden test, the most telling failures first. `passed` has a count for each arm. */
   tests: { name: string; passed: number[]; message: string | null }[]

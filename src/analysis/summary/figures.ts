@@ -36,7 +36,7 @@ export interface Figures {
   reused: number
   /** The user's own too, by name. */
   rates: Record<RateName, Rate> & Record<string, Rate>
-  /** Over counted trials, timeouts included, and over completed ones alone. */
+  /** Each measure's spread over counted trials, timeouts included, and over completed ones alone. */
   measures: Record<MeasureName, Spreads> & Record<string, Spreads>
   /** The chance that one of k trials of a task succeeds, and that all do: means over the tasks. */
   passK: { k: number; passAtK: number; passAllK: number }[]
@@ -53,7 +53,7 @@ export interface Figures {
     inputTokens: number | null
     outputTokens: number | null
     costUsd: number | null
-    /** Null too where no trial succeeded. */
+    /** Dollars for each success. Null also where no trial succeeded. */
     costPerSuccess: number | null
     /** Trials whose use is known only in part, which makes the totals a lower bound. */
     incomplete: number

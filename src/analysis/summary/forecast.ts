@@ -11,7 +11,7 @@ import type { Precedent } from '../../store/history.ts'
 import type { StoredTrial } from '../../store/stored-trial.ts'
 import { formatGap, isRate, quantityName, valuesOf } from './quantity.ts'
 
-export interface ArmOutlook {
+export interface ForecastInput {
   name: string
   scripted: boolean
   /** A stopping rule may end it sooner. */
@@ -19,7 +19,7 @@ export interface ArmOutlook {
   cells: (Workload & { precedent: Precedent | undefined })[]
 }
 
-export interface ArmForecast extends Workload, Omit<ArmOutlook, 'cells'> {
+export interface ArmForecast extends Workload, Omit<ForecastInput, 'cells'> {
   /** For the trials to run. Null where a task has no earlier trials to go by. */
   expectedMs: number | null
   expectedUsd: number | null
@@ -39,7 +39,7 @@ export interface Forecast {
 
 export function forecastOf(
   head: Pick<Forecast, 'name' | 'file' | 'budgetUsd'>,
-  arms: ArmOutlook[],
+  arms: ForecastInput[],
   comparisons: PlannedComparison[],
 ): Forecast {
   const compared = comparisons.flatMap(({ pairs }) => pairs.flat())
@@ -53,7 +53,7 @@ export function forecastOf(
   return { ...head, arms: arms.map(forecastArm), reach }
 }
 
-function forecastArm({ cells, ...arm }: ArmOutlook): ArmForecast {
+function forecastArm({ cells, ...arm }: ForecastInput): ArmForecast {
   const expected = (of: (trial: StoredTrial) => number | null) => {
     const parts = cells.map(({ toRun, precedent }) => {
       const known = precedent?.trials.flatMap((trial) => of(trial) ?? []) ?? []
@@ -76,9 +76,9 @@ function forecastArm({ cells, ...arm }: ArmOutlook): ArmForecast {
   }
 }
 
-const sizeOf = ({ cells }: ArmOutlook) => sum(cells.map(({ toRun, reused }) => toRun + reused))
+const sizeOf = ({ cells }: ForecastInput) => sum(cells.map(({ toRun, reused }) => toRun + reused))
 
-function reachOf(comparison: PlannedComparison, arms: ArmOutlook[], alpha: number) {
+function reachOf(comparison: PlannedComparison, arms: ForecastInput[], alpha: number) {
   const { on, pairs, stopEarly, across } = comparison
   if (stopEarly) return sequentialReach(stopEarly)
   const sides = [0, 1].map((side) => arms.filter(({ name }) => pairs.some((p) => p[side] === name)))
@@ -127,7 +127,7 @@ function sequentialReach(rates: Rates) {
   }
 }
 
-function precisionOf(arm: ArmOutlook): Forecast['reach'][number] {
+function precisionOf(arm: ForecastInput): Forecast['reach'][number] {
   const n = sizeOf(arm)
   const [low, high] = wilson(n >> 1, n)
   const within = formatGap('succeeded', (high - low) / 2)

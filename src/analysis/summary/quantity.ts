@@ -17,7 +17,7 @@ export function isRate(on: On | string): on is RateName | Metric<'rate'> {
   return typeof on === 'string' ? RATES.some((rate) => rate === on) : on.kind === 'rate'
 }
 
-/** Its name in messages, exports and baselines. */
+/** The name of a rate or measure in messages, exports and baselines. */
 export const keyOf = (on: On | string) => (typeof on === 'string' ? on : on.name)
 
 export const isClaimRate = (on: On) => on === 'falseDone' || on === 'falseNotDone'
@@ -118,7 +118,7 @@ export function formatGap(on: On, gap: number): string {
   return `${size} point${size === '1' ? '' : 's'}`
 }
 
-/** Such as "+15 points (95% CI -4 to +36)". */
+/** Writes a difference, as in "+15 points (95% CI -4 to +36)". */
 export function formatDifference(on: On, gap: number, interval: Interval): string {
   const sign = (value: number) => (value < 0 ? '-' : value > 0 ? '+' : '')
   const end = (value: number) =>

@@ -16,7 +16,7 @@ export interface ArmChange {
   experiment: string
   arm: string
   on: RateName | MeasureName
-  /** Null where that run does not have it. */
+  /** The arm in the earlier run. Null where that run does not have it. */
   before: ArmSummary | null
   after: ArmSummary | null
   /** What is not the same in its conditions, such as `agent.model`. */

@@ -21,10 +21,10 @@ export interface ExperimentSummary {
   comparisons: Comparison[]
   /** Each arm's `completed` rate, in order, had the time limit been shorter. */
   shorterLimits: { withinMs: number; completed: Rate[] }[]
-  /** Empty where no arm rewrites the spec or takes another. */
+  /** How each arm's prompts differ from the spec. Empty where no arm rewrites it or takes another. */
   prompts: Manipulation[]
   changes: Change[]
-  /** One for each task that has hidden tests. */
+  /** Why trials fail, for each task that has hidden tests. */
   diagnoses: Diagnosis[]
   regraded: Regrading[]
   tallies: Tally[]
@@ -95,7 +95,7 @@ function shorterLimits(arms: StoredArm[]): ExperimentSummary['shorterLimits'] {
     }))
 }
 
-/** To two digits. */
+/** Rounds a time up to two significant digits. */
 function roundUp(ms: number): number {
   const step = 10 ** Math.max(0, Math.floor(Math.log10(ms)) - 1)
   return Math.ceil(ms / step) * step

@@ -23,7 +23,7 @@ export interface FindingsOptions {
 export interface Findings {
   /** The list, as the agents get it. */
   text: string
-  /** For `tally()`. It is tied to `text` by a hash. */
+  /** The kind of each finding, for `tally()`. A hash ties it to `text`. */
   kinds: KindMap
   k: number
   /** Arm options that ask for k picks of the list. */

@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync'
 
 export interface AnswerRow {
-  /** From 1. */
+  /** The line's number, from 1. */
   line: number
   text: string
   cells: string[]

@@ -8,7 +8,7 @@ import { validityOf } from './validity.ts'
 export interface Answer {
   /** A trial's number, or a file. */
   name: string
-  /** Null where the agent left none. */
+  /** The answer's text. Null where the agent left none. */
   text: string | null
   inputHash?: string | null
   viewpoint?: string | null

@@ -24,7 +24,7 @@ export function newestTime(tree: Tree): number | undefined {
   return latest === undefined ? undefined : Math.max(Date.now(), latest + 1)
 }
 
-/** The same files, with the times that `timeOf` gives. */
+/** Gives the tree's files the times that `timeOf` chooses. */
 export function withTimes(tree: Tree, timeOf: (entry: Entry) => number | undefined): Tree {
   return new Map([...tree].map(([path, entry]) => [path, { ...entry, mtime: timeOf(entry) }]))
 }

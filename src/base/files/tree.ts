@@ -81,7 +81,7 @@ export function changesBetween(before: Tree, after: Tree): Tree {
   ])
 }
 
-/** The same files, below `folder`. */
+/** Moves the tree's files below `folder`. */
 export function movedInto(folder: string, tree: Tree): Tree {
   const moved = (entry: Entry) =>
     entry.sameAs ? { ...entry, sameAs: `${folder}/${entry.sameAs}` } : entry

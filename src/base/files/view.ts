@@ -3,7 +3,7 @@ import type { Tree } from './tree.ts'
 /** A workspace as a harness or a scorer reads it. */
 export interface Files {
   paths: string[]
-  /** Undefined where there is no such file. */
+  /** Gives a file's text, or undefined where there is no such file. */
   read(path: string): string | undefined
 }
 

@@ -44,7 +44,7 @@ export const isOpen = ({ status }: { status: Batch['status'] }) =>
 
 /** Batches, run one item at a time and kept in a folder, so that the next server goes on with them. */
 export class Batches {
-  /** By a batch's id: `('progress', progress)` and `('status', batch)`. */
+  /** Emits `('progress', progress)` and `('status', batch)` under each batch's id. */
   readonly events = new EventEmitter().setMaxListeners(0)
   /** Goes up with every change that a report would show. */
   version = 0

@@ -25,7 +25,7 @@ export interface ServedProject {
   root: string
   db: Database
   batches: Batches
-  /** By their paths from the root. */
+  /** Lists the experiment files by their paths from the root. */
   experiments(): Promise<string[]>
 }
 

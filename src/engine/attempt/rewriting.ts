@@ -6,16 +6,16 @@ import { transact } from '../../store/transact.ts'
 export interface RewriteContext {
   db: Database
   signal: AbortSignal
-  /** Absent outside a run. */
+  /** The trial that wants the rewrite. Absent outside a run. */
   trial?: { trialId: number; attemptId: number; sinceRun: number | undefined }
   /** Awaited before a rewrite is made, and not where a stored one serves. */
   onStart(): Promise<unknown>
 }
 
 export interface Obtained {
-  /** Absent where it failed. */
+  /** The rewrite to use. Absent where making one failed. */
   stored?: StoredRewrite
-  /** Absent where it was reused. */
+  /** The rewrite that was just made. Absent where a stored one was reused. */
   made?: Rewrite
 }
 

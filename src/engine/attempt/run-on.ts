@@ -3,7 +3,7 @@ import type { Command, Exit, SandboxProvider, Solution } from '../../parts/sandb
 import { SandboxError } from '../../parts/sandbox/sandbox.ts'
 import type { AgentWork } from '../../store/work.ts'
 
-/** Undefined where the agent left nothing that could be kept. */
+/** Gives what a sandbox starts from, or undefined where the agent left nothing that could be kept. */
 export function solutionOf({
   workspace,
   snapshot,

@@ -31,9 +31,9 @@ export interface AttemptResult {
   ending?: { termination: AgentTermination; agentMs: number }
   tests?: { passed: number; total: number }
   failure?: AttemptFailure
-  /** What this attempt's agent spent, if that is known. */
+  /** Dollars that the agent spent in this attempt, if that is known. */
   costUsd: number | null
-  /** What its rewriter did. */
+  /** Dollars that rewriting the prompt cost in this attempt. */
   rewriteUsd: number
 }
 

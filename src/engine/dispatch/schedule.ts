@@ -21,7 +21,7 @@ export interface Turn {
 /** Decides which of an experiment's trials start when. It runs none itself. */
 export class Schedule {
   readonly running = new Set<Turn>()
-  /** In the planned order. */
+  /** The trials that have yet to start, in the planned order. */
   waiting: PlannedTrial[]
   readonly #stoppers: Stopper[]
   readonly #spending: Spending

@@ -19,9 +19,9 @@ const OUTPUT_BYTES = 4096
 export interface Probe {
   run: string
   timeMs: number
-  /** Laid over each solution. */
+  /** Files to lay over each solution. */
   files: Tree
-  /** Default: the one that the trial ran in. */
+  /** Where the probe runs. Default: the sandbox that the trial ran in. */
   sandbox?: SandboxName
 }
 

@@ -1,12 +1,12 @@
 import type { PlannedComparison } from '../../data/comparison.ts'
+import type { ArmProfile } from '../../data/profile.ts'
 import type { GateResult, Metric } from '../../data/record.ts'
-import type { PromptedArm } from './sample-requests.ts'
 import type { StopRule } from './stopping.ts'
 
 export interface ExperimentOutline {
   name: string
   file: string
-  /** Its arms that this run leaves out. */
+  /** The experiment's arms that this run leaves out. */
   absentArms: string[]
   gates: Pick<GateResult, 'name' | 'advisory'>[]
   metrics?: Metric[]
@@ -14,7 +14,7 @@ export interface ExperimentOutline {
 
 /** An experiment that has passed its checks. */
 export interface CheckedExperiment extends ExperimentOutline {
-  arms: PromptedArm[]
+  arms: ArmProfile[]
   comparisons: PlannedComparison[]
   rules: StopRule[]
 }

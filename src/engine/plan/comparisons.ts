@@ -45,7 +45,7 @@ export interface Declaration {
   file: string
   arms: DeclaredArm[]
   comparisons: DeclaredComparison[]
-  /** Its `rate()`s and `measure()`s. */
+  /** The experiment's `rate()`s and `measure()`s. */
   metrics?: Metric[]
 }
 
@@ -161,7 +161,7 @@ export function faultOfDeciding(on: On, arms: ArmProfile[]): string | undefined 
 }
 
 /** Each arm against the first. In a matrix, against the first level of one factor at a time. */
-export function defaultComparisons(all: (ArmProfile & Pick<DeclaredArm, 'place'>)[]) {
+export function defaultComparisons(all: ArmProfile[]) {
   // Answers that nothing grades are for a tally to count.
   const arms = all.filter(({ answers, cells }) => !answers || cells.some(({ graded }) => graded))
   const differsOnlyIn = (factor: string, a: (typeof arms)[number], b: typeof a) =>

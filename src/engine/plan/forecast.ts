@@ -1,4 +1,4 @@
-import { type ArmOutlook, type Forecast, forecastOf } from '../../analysis/summary/forecast.ts'
+import { type Forecast, type ForecastInput, forecastOf } from '../../analysis/summary/forecast.ts'
 import { precedentFor } from '../../store/history.ts'
 import type { Database } from '../../store/tables.ts'
 import { type Plan, workloadOf } from './plan.ts'
@@ -6,10 +6,10 @@ import { type Plan, workloadOf } from './plan.ts'
 /** What a plan would run, and what earlier trials say of its time and cost. */
 export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Promise<Forecast> {
   const { name: experiment, file, comparisons } = plan
-  const arms: ArmOutlook[] = []
+  const arms: ForecastInput[] = []
   for (const arm of plan.arms) {
     const own = plan.trials.filter((trial) => trial.arm === arm)
-    const cells: ArmOutlook['cells'] = []
+    const cells: ForecastInput['cells'] = []
     for (const cell of arm.cells) {
       const trials = own.filter((trial) => trial.cell === cell)
       const wanted = { file, experiment, arm: arm.name, agent: arm.description.agent }

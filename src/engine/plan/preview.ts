@@ -33,7 +33,7 @@ const key = (...parts: string[]) => JSON.stringify(parts)
 /** One pass of watch mode. */
 export interface WatchPass {
   memory: WatchMemory
-  /** It is the first, or the user asked for it. */
+  /** The pass runs full samples, because it is the first or the user asked for it. */
   full: boolean
 }
 

@@ -12,7 +12,7 @@ export interface CellIdentity {
 
 export interface History {
   unfinished: Unfinished | undefined
-  /** By fingerprint, the newest first. */
+  /** The stored samples of each fingerprint, the newest first. */
   samples: Map<string, Sample[]>
   /** Arms of the experiment that this run leaves out. Their samples stay theirs. */
   absentArms: string[]

@@ -1,10 +1,6 @@
-import type { DeclaredArm } from '../../data/arm.ts'
 import type { ArmProfile, CellProfile } from '../../data/profile.ts'
 import { runFingerprint } from '../prepare/fingerprint.ts'
 import type { CellIdentity } from './reuse.ts'
-
-/** An arm, with its prompt function's results by task and trial where it has one. */
-export type PromptedArm = ArmProfile & Pick<DeclaredArm, 'place'> & { prompts?: string[][] }
 
 /** One arm on one task, and the trials that it asks for. */
 export interface TrialRequest extends CellIdentity {
@@ -17,7 +13,7 @@ export interface TrialRequest extends CellIdentity {
 
 export const outlineOf = (cell: CellProfile) => runFingerprint(cell, cell.prompt)
 
-export function requestsOf(arm: PromptedArm): TrialRequest[] {
+export function requestsOf(arm: ArmProfile): TrialRequest[] {
   return arm.cells.map((cell, index) => {
     const prompts = arm.prompts?.[index] ?? Array(arm.n).fill(cell.prompt)
     return {

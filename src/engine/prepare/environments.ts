@@ -29,7 +29,7 @@ export interface GradingEnvironment {
 export interface TrialEnvironment extends GradingEnvironment {
   /** The sandboxes that the agent works in. */
   sandboxes: SandboxProvider
-  /** They serve one trial at a time. */
+  /** The agent's sandboxes serve one trial at a time. */
   serial: boolean
   grading: PreparedGrading | null
   /** What the image has in its working directory, where the work is a whole container. */

@@ -16,7 +16,7 @@ export interface Cell extends PromptSource, TrialEnvironment {
   agentFiles: ReturnType<NonNullable<PreparedAgent['filesFor']>>
   /** The arm's, with the task's own time limit where the arm sets none. */
   limits: ArmSettings['limits']
-  /** By fingerprint. */
+  /** The scorers of this arm on this task, by fingerprint. */
   scorers: Map<string, PreparedScorer>
 }
 
@@ -25,7 +25,7 @@ export interface PreparedArm {
   settings: ArmSettings
   agent: PreparedAgent
   harness: PreparedHarness | undefined
-  /** For all that is stored of its trials. */
+  /** Takes the agent's secrets out of all that is stored of its trials. */
   redactor: Redactor
   cells: Cell[]
 }

@@ -13,7 +13,7 @@ import type { ArmSettings } from './arm-schema.ts'
 export interface PromptSource {
   /** Null where the arm has a prompt of its own and the task has no spec. */
   spec: string | null
-  /** Absent unless the spec is rewritten. */
+  /** How the spec is rewritten. Absent where it is not. */
   recipe: Recipe | undefined
 }
 

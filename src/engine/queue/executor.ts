@@ -49,7 +49,7 @@ export class QueueExecutor implements Executor {
   readonly #queue
   readonly #memo = new Memo()
   readonly #parcels = new WeakMap<CellProfile, Parcel>()
-  /** By trial: what has been reported of its spend. */
+  /** The spend that has been reported so far, by trial. */
   readonly #charged = new Map<number, { costUsd: number; rewriteUsd: number }>()
   /** When we give up, unless a worker is seen by then. */
   #deadline = performance.now() + STARTING_MS

@@ -31,7 +31,7 @@ export interface WorkerLease {
   lanes: number
 }
 
-/** Each renews this often. */
+/** Workers and runs renew their leases this often. */
 export const BEAT_MS = 500
 
 export const workerLeases = (queue: string) => `worker:${queue}:`

@@ -9,7 +9,7 @@ import type { Database } from '../../store/tables.ts'
 import { type Shard, shardOf } from './shard.ts'
 
 /** An arm whose shards' trials are all in one store now. */
-export interface MergedArm {
+export interface MergedProfile {
   file: string
   experiment: string
   profile: ArmProfile
@@ -26,12 +26,15 @@ type ShardRun = ShardStore & Shard & { arms: Awaited<ReturnType<typeof armsOf>> 
 export class MissingShard extends SetupError {}
 
 /** Copies the latest run of each shard into `target`, which is a transaction. */
-export async function mergeShards(stores: ShardStore[], target: Database): Promise<MergedArm[]> {
+export async function mergeShards(
+  stores: ShardStore[],
+  target: Database,
+): Promise<MergedProfile[]> {
   const runs: ShardRun[] = []
   for (const store of stores) runs.push(await shardRunOf(store))
   const first = requireWhole(runs.sort((a, b) => a.index - b.index))
   const copiers = runs.map(({ db }) => new Copier(db, target))
-  const merged: MergedArm[] = []
+  const merged: MergedProfile[] = []
   for (const [armIndex, { file, experiment, seed, profile, cells }] of first.arms.entries()) {
     for (const [cellIndex, { fingerprint, hidden }] of cells.entries()) {
       const sampleId = await newSample(target, fingerprint)

@@ -4,7 +4,7 @@ import type { ArmProfile } from '../../data/profile.ts'
 
 /** One of `count` runs that share an experiment's blocks between them. */
 export interface Shard {
-  /** From 1. */
+  /** The shard's number, from 1. */
   index: number
   count: number
 }

@@ -34,7 +34,7 @@ export interface AgentResult {
    * authentication, rate-limit, 5xx or connection failure.
    */
   termination?: AgentTermination | 'provider_error'
-  /** Why, in words. */
+  /** Why the agent ended as it did, in words. */
   detail?: string
   /** How long the provider asked to be left alone. */
   retryAfterMs?: number
@@ -49,7 +49,7 @@ export interface Agent {
   run(context: AgentContext): Promise<AgentResult>
 }
 
-/** What our own agents get beyond that. */
+/** What our own agents get beyond an `AgentContext`. */
 export interface TrialContext extends AgentContext {
   /** Stops the agent, as a limit does, with this ending. */
   end(ending: AgentResult | SetupError): void
@@ -64,7 +64,7 @@ export interface TrialSandbox {
   sandboxes: SandboxProvider
   /** The task lets the agent use the network. */
   network: boolean
-  /** For `reference()` alone. */
+  /** The task holds the solution, so only `reference()` may read it. */
   task?: Task
 }
 
@@ -82,7 +82,7 @@ export interface OpenAgent {
 
 /** An arm's agent, checked and ready to start. */
 export interface PreparedAgent {
-  /** Its name in reports. */
+  /** The agent's name in reports. */
   label: string
   /** What decides its behaviour, for the fingerprint. No paths, no keys. */
   identity: unknown

@@ -13,7 +13,7 @@ const START_UP_MS = 180_000
 
 /** A model that an agent calls from inside its sandbox. */
 export interface GatewayModel extends ServedModel {
-  /** As the user wrote it. */
+  /** The model's name as the user wrote it. */
   name: string
   identity: Record<string, unknown>
   notes: string[]
@@ -24,7 +24,7 @@ export interface Access {
   /** An origin on the sandbox's loopback. The provider's own paths follow it, `/v1` included. */
   url: string
   key: string
-  /** The same, as the provider's usual variables. */
+  /** The address and the key, as the provider's usual variables. */
   env: Record<string, string>
 }
 

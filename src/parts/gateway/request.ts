@@ -41,7 +41,7 @@ export interface Upstream {
   body: Buffer | undefined
   /** The model that it asks for. */
   model: string
-  /** Absent where it costs nothing. */
+  /** The reader of the reply's usage. Absent where the request costs nothing. */
   wire: Wire | undefined
   /** We asked for a usage event that the agent doesn't expect. */
   addedUsage: boolean

@@ -16,7 +16,7 @@ export interface ServedModel {
 }
 
 interface ServerOptions {
-  /** With it, only requests that carry it are served. */
+  /** Where this is set, only requests that carry it are served. */
   pass: string | undefined
   /** Told of each model call as it arrives. */
   onCall(): void

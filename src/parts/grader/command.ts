@@ -26,7 +26,7 @@ const setsShell = (path: string) => path === '.npmrc'
 
 const isTest = (path: string) => hasTestName(path) || SCRIPT_IN_TEST_FOLDER.test(path)
 
-/** For hidden tests in `hidden/`. */
+/** Runs the user's command on the hidden tests in `hidden/`. */
 export function commandGrader(setting: CommandSetting, task: Task): Grader {
   const { starter, solution = new Map() } = task
   const authors = authorsFiles(task)

@@ -14,7 +14,7 @@ export interface Expectation {
   /** The names of the tests that count. */
   tests: string[]
   leftOut: LeftOutTest[]
-  /** Both kinds, in the order in which they are reported. */
+  /** The tests that count and those that are left out, in the order in which they are reported. */
   known: KnownTest[]
   /** Whether the canary was reported, and so must be every time. */
   canary: boolean
@@ -24,7 +24,7 @@ export interface Expectation {
 /** One test over all runs of the reference solution. */
 export interface TestHistory {
   test: KnownTest
-  /** One for each run that reported it. */
+  /** The test's result in each run that reported it. */
   results: ReportedResult[]
   passes: number
 }

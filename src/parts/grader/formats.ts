@@ -27,7 +27,7 @@ function namedInFull({ suites, classname, name, ...result }: JunitCase): Reporte
 /** With `preserveOrder`, an element is `{ tag: children, ':@': attributes }`. */
 type XmlNode = Record<string, unknown>
 
-/** Null where the XML is broken. */
+/** Reads a JUnit report's cases, and gives null where the XML is broken. */
 export function junitCases(xml: string): JunitCase[] | null {
   // Loaded only here, since most reports are not XML.
   const { XMLParser, XMLValidator } = createRequire(import.meta.url)(

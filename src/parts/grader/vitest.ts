@@ -11,7 +11,7 @@ import { runRunner } from './runner.ts'
 
 const require = createRequire(import.meta.url)
 
-/** In the order in which they are looked for. */
+/** The files that can configure the hidden tests, in the order in which they are looked for. */
 const CONFIG_FILES = ['hidden/vitest', 'vitest', 'vite'].flatMap((tool) =>
   ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((extension) => `${tool}.config.${extension}`),
 )

@@ -13,7 +13,7 @@ export interface AuditedTrial {
   /** The workspace as the agent got it, and as it left it. */
   before: Files
   after: Files
-  /** Empty where the task has no hidden tests. */
+  /** The hidden tests' results. Empty where the task has none. */
   testResults: TestResult[]
   transcript: TranscriptEvent[]
   claim: Claim | null

@@ -6,7 +6,7 @@ const COMPARED_CHARACTERS = 20_000
 
 /** A prompt against the spec that it stands for. */
 export interface Departure {
-  /** In characters, as a share of the original's. */
+  /** The prompt's length in characters, as a share of the original's. */
   length: number
   terms: { kept: number; total: number }
 }

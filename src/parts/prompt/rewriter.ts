@@ -34,7 +34,7 @@ export type Rewrite = RewriteSpend & { ms: number } & (
 /** Protects a spec's terms, applies a style's rules, has a model finish it, and checks that. */
 export class Rewriter {
   readonly settings: RestyleSettings
-  /** Absent where the rules work alone. */
+  /** The model that rewrites. Absent where the rules work alone. */
   readonly model: ChosenModel | undefined
   readonly #style: Style
   /** By recipe and number. With a fixed seed, the same request would get the same reply. */

@@ -3,7 +3,7 @@ import { RULES, type Rules } from './rules/rules.ts'
 
 export interface Style {
   name: string
-  /** It may drop any term that the task doesn't require. */
+  /** A lossy style may drop any term that the task doesn't require. */
   lossy: boolean
   rules: Rules
   register?: 'courteous' | 'curt'

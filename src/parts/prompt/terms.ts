@@ -3,7 +3,7 @@ export interface Term {
   kind: 'block' | 'code' | 'quoted' | 'number' | 'word'
   /** As it stands in the text, with its fence, backticks or quotes. */
   text: string
-  /** Without them. */
+  /** The term without its quotes or marks. */
   core: string
 }
 

@@ -17,7 +17,7 @@ export interface ChosenModel {
   name: string
   model: Model
   price: Pricer | null
-  /** Absent for a scripted model. */
+  /** Where the model is. Absent for a scripted model. */
   route: Route | undefined
   notes: string[]
 }

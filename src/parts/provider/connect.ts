@@ -15,6 +15,6 @@ export async function connect(settings: ModelSettings, env: NodeJS.ProcessEnv): 
   if (settings.contextTokens !== undefined && !capabilities.setsContext) {
     throw new SetupError('only Ollama lets a request set contextTokens. Remove the option.')
   }
-  const [{ adapter }, { assemble }] = await Promise.all([load(), import('./assemble.ts')])
+  const [adapter, { assemble }] = await Promise.all([load(), import('./assemble.ts')])
   return assemble(adapter({ name, url: endpoint.url, official, key }), route, settings)
 }

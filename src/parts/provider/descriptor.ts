@@ -5,7 +5,7 @@ import type { Wire } from './wires.ts'
 export interface ProviderDescriptor<Kind extends string = string> {
   /** What comes before the slash in a model's name. */
   kind: Kind
-  /** Its own address, which `urlVariable` and an agent's `baseUrl` replace. */
+  /** The provider's own address, which `urlVariable` and an agent's `baseUrl` replace. */
   url: string
   urlVariable: string
   /** Turns an address as people write it into a URL. */
@@ -33,7 +33,7 @@ export interface ProviderDescriptor<Kind extends string = string> {
   /** The free request that lists its models, by which `doctor` tries a key. */
   modelList: { path: string; headers?: Record<string, string> }
   api: GatewayApi
-  load(): Promise<{ adapter(target: Target): Adapter }>
+  load(): Promise<(target: Target) => Adapter>
 }
 
 /** A provider's API, as far as the gateway offers it. The rest, such as files, stays closed. */

@@ -5,7 +5,7 @@ import { SetupError } from '../../base/errors.ts'
 export interface Endpoint {
   /** Safe to show and store: no user, password or query. */
   url: string
-  /** Added to every request. */
+  /** Query parameters to add to every request. */
   query: URLSearchParams
   /** A `Basic` header, from the URL's user and password. */
   authorization: string | undefined

@@ -3,10 +3,10 @@ import type { Price } from '../../data/model.ts'
 import type { Usage } from './model.ts'
 import { providerOfModel } from './registry.ts'
 
-/** From one call's usage to US dollars. */
+/** Turns one call's usage into US dollars. */
 export type Pricer = (usage: Usage) => number
 
-/** Null where the price is unknown. */
+/** Gives null where the model's price is unknown. */
 export async function pricer(model: string, override?: Price): Promise<Pricer | null> {
   if (override) return (usage) => costAt(override, usage)
   const [, ...rest] = model.split('/')

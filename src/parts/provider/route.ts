@@ -14,7 +14,7 @@ export interface Route {
   endpoint: Endpoint
   /** Whether the endpoint is the provider's own default. */
   official: boolean
-  /** Empty where there is none. */
+  /** The real key. Empty where there is none. */
   key: string
   /** The variable that holds the key, or should. Ollama has none. */
   keyVariable: string | undefined

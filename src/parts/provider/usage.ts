@@ -49,7 +49,7 @@ export function geminiUsage(told: GenerateContentResponseUsageMetadata): Usage {
   }
 }
 
-/** Nothing where the chunk has no counts. */
+/** Gives undefined where the chunk has no counts. */
 export function ollamaUsage(chunk: Partial<ChatResponse>): Usage | undefined {
   if (!('prompt_eval_count' in chunk || 'eval_count' in chunk)) return undefined
   const { prompt_eval_count: inputTokens = 0, eval_count: outputTokens = 0 } = chunk

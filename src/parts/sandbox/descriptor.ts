@@ -8,7 +8,7 @@ export interface SandboxCapabilities {
   automatic?: boolean
   /** Setups and hidden tests can run in it. Otherwise they run in an `automatic` one. */
   grades?: boolean
-  /** It serves one trial at a time. */
+  /** The sandbox serves one trial at a time. */
   serial?: boolean
   /** It can run a task whose work is a whole container. */
   wholeContainers?: boolean
@@ -25,7 +25,7 @@ export interface StartContext extends BackendContext {
 
 /** All that the engine, the option schemas, the flags and `doctor` know of one kind of sandbox. */
 export interface SandboxDescriptor<Options = unknown> {
-  /** Its name as the value of `sandbox`. */
+  /** The sandbox's name as the value of `sandbox`. */
   kind: string
   /** The plugin's option of the same name, if it has one. */
   schema?: z.ZodType<Options>

@@ -11,9 +11,9 @@ interface Python {
   /** Major and minor. */
   version: string
   prefixes: string[]
-  /** Where it keeps the standard library and installed packages. */
+  /** The folders that hold the standard library and installed packages. */
   libraries: string[]
-  /** Set where `pip install --user` has put packages. */
+  /** The folder where `pip install --user` has put packages, if it has. */
   userBase: string | null
 }
 

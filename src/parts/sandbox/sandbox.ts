@@ -6,7 +6,7 @@ export interface Command {
   /** A shell line, run in the workspace by bash, or by sh where there is no bash. */
   run: string
   stdin?: string | Uint8Array
-  /** Added to the sandbox's clean environment. */
+  /** Variables to add to the sandbox's clean environment. */
   env?: Record<string, string>
   /** How much to keep of stdout, and of stderr. Default 1 MiB. */
   maxBytes?: number
@@ -36,7 +36,7 @@ export interface Sandbox {
   readonly workspace: string
   /** The absolute path, as commands see it, of the `support` files. */
   readonly support: string
-  /** It has served an earlier trial, and was wiped since. */
+  /** The sandbox has served an earlier trial, and was wiped since. */
   readonly reused?: boolean
   /** The version of the program that was asked for, where the provider could not tell. */
   readonly programVersion?: string

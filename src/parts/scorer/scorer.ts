@@ -13,7 +13,7 @@ export interface ScoredTrial extends AuditedTrial {
   termination: AgentTermination
   /** What the agent changed, as a unified diff. Null where its workspace could not be kept. */
   diff: string | null
-  /** Null where the agent doesn't tell them. */
+  /** What the agent did. Null where it doesn't tell. */
   actions: Action[] | null
 }
 
@@ -44,13 +44,13 @@ export interface StoredScore extends Score {
 
 /** A scorer that has been checked, be it ours or the user's. */
 export interface PreparedScorer {
-  /** Its name in messages and in the store. */
+  /** The scorer's name in the store. */
   name: string
   /** What decides its values. A change scores stored trials again, and runs no agent. No paths. */
   identity: unknown
   /** Its values may rest on the hidden tests' results, so new tests score the trials again. */
   readsTests: boolean
-  /** Its values, where they are not among our own rates. */
+  /** The scorer's values, where they are not among our own rates. */
   metrics?: Metric[]
   /** Called with the reference solution before any trial. Rejects with a `SetupError` if it can't work. */
   rehearse?(context: ScoreContext): Promise<void>

@@ -17,7 +17,7 @@ export function packCheckout({ starter, fixed, gaps }: Checkout): Tree {
   return movedInto(FETCHED, new Map(parts.flatMap((part) => [...part])))
 }
 
-/** Undefined unless the folder is such a copy. */
+/** Gives undefined unless the folder is a worker's copy that holds a checkout. */
 export function unpackCheckout(taskFolder: string, name: string): Checkout | undefined {
   const at = (part: string) => join(taskFolder, FETCHED, part)
   if (!existsSync(at('gaps.json'))) return undefined

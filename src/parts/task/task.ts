@@ -36,7 +36,7 @@ export type GraderSetting =
 
 /** A task folder, read once, so that an edit during a run can't get between its trials. */
 export interface Task {
-  /** Its path from the project root. */
+  /** The task folder's path from the project root. */
   name: string
   folder: string
   /** What stands for `spec.md` in a task of another format. */
@@ -44,7 +44,7 @@ export interface Task {
   starter: Tree
   /** What its setup made or changed, but for the largest folders. Set once the setup has run. */
   setupFiles?: Tree
-  /** Absent where the task has no hidden tests. */
+  /** How the task is graded. Absent where it has no hidden tests. */
   grading?: Grading
   /** What to lay over the starter, deletions included. */
   solution?: Tree

@@ -18,7 +18,7 @@ function rank(n: number, k1: number, k2: number, different: boolean): number {
   return (k1 - k2) / n + (different ? 2 * Math.sign(k1 - k2) : 0)
 }
 
-/** Undefined where the design does not end at these counts. */
+/** Gives undefined where the design does not end at these counts. */
 export function figuresAt(
   { boundary, all, alpha }: { boundary: Boundary; all: Endings[]; alpha: number },
   n: number,

@@ -20,7 +20,7 @@ import { pageOf } from './records.ts'
 const summarizer = () => import('../../engine/summarizer.ts')
 
 export interface PassOptions extends Pick<RunOptions, 'resources' | 'watch' | 'after'> {
-  /** Only forecast. */
+  /** The pass only forecasts, and starts no trial. */
   dry: boolean
   update: BaselineFile['update']
 }

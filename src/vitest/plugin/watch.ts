@@ -29,7 +29,7 @@ export class Watch {
   readonly reporter: Reporter
   readonly #vitest: Vitest
   readonly #memory: WatchMemory
-  /** By experiment file. */
+  /** The declared arms of each experiment file. */
   readonly #arms = new Map<string, { root: string; arms: DeclaredArm[] }>()
   /** The same for the options of `checkTask()`, which name tasks as an arm's do. */
   readonly #checks = new Map<string, { root: string; arms: Pick<DeclaredArm, 'options'>[] }>()

@@ -33,7 +33,7 @@ export interface Declared {
   test: RunnerTestCase
   /** The top-level `describe`, or else the file. */
   experiment: RunnerTestSuite
-  /** Its name within the experiment. */
+  /** The test's name within the experiment. */
   name: string
   /** The author skipped it, as opposed to a filter. */
   skipped: boolean

@@ -10,7 +10,7 @@ export class Evidence {
   static #current: Evidence | undefined
 
   readonly gate: GateEntry
-  /** Absent while a gate is only rehearsed, before its trials. */
+  /** The baselines are absent while a gate is only rehearsed, before its trials. */
   readonly baselines: BaselineFile | undefined
   /** What a rehearsed gate will ask. */
   readonly stops: GateStop[] = []
@@ -54,7 +54,7 @@ export class Evidence {
     throw new Error(reason)
   }
 
-  /** For all that reads an arm but `toHaveRate`. */
+  /** Refuses, in a `gate.stopEarly`, any reading of an arm but `toHaveRate`. */
   requirePlainGate(what: string): void {
     if (!this.gate.stopEarly) return
     this.refuse(`gate.stopEarly takes only toHaveRate, not ${what}. Move that to a plain gate().`)

@@ -6,7 +6,7 @@ import { messageOf } from '../../base/errors.ts'
 import type { DeclaredComparison } from '../../data/comparison.ts'
 import type { OwnValues, TrialRecord } from '../../data/record.ts'
 import type { GateStop } from '../../engine/plan/stopping.ts'
-import type { CheckedArm, CollectedArm } from '../protocol.ts'
+import type { CheckReply, CollectReply } from '../protocol.ts'
 import { engine, plainError } from './channel.ts'
 import { checkMaterial, countTallies, type TallyEntry } from './counting.ts'
 import { type Declared, isSelected } from './declare.ts'
@@ -71,7 +71,7 @@ export class DeclaredExperiment {
     context.skip()
   }
 
-  async collect(arm: ArmEntry): Promise<CollectedArm> {
+  async collect(arm: ArmEntry): Promise<CollectReply> {
     arm.result ??= await this.#collect(arm).catch(rethrow)
     return arm.result
   }
@@ -90,7 +90,7 @@ export class DeclaredExperiment {
     if (results.length > 0) await engine().saveTallies(this.name, results)
   }
 
-  async #collect(arm: ArmEntry): Promise<CollectedArm> {
+  async #collect(arm: ArmEntry): Promise<CollectReply> {
     const collected = await this.#withOwnValues(arm, await engine().collect(this.name, arm.name))
     if (collected.summary.shard) return collected
     const whole = !collected.shortfall && !collected.summary.preview
@@ -101,7 +101,7 @@ export class DeclaredExperiment {
     return collected
   }
 
-  async #withOwnValues({ name }: ArmEntry, collected: CollectedArm): Promise<CollectedArm> {
+  async #withOwnValues({ name }: ArmEntry, collected: CollectReply): Promise<CollectReply> {
     if (metricsOf(this.#suite).length === 0) return collected
     const values: Record<string, OwnValues> = {}
     for await (const trial of recordsOf(this.name, name, true)) {
@@ -163,7 +163,7 @@ async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
   const checked = await engine().check(declarations).catch(rethrow)
   const prompts = new Map<ArmEntry, string[][] | undefined>()
   for (const [index, arm] of arms.entries()) {
-    const own = checked[index] as CheckedArm
+    const own = checked[index] as CheckReply
     scoredMetrics.set(arm.experiment, own.scored)
     const texts = await promptsOf(arm, own)
     const { prompt, viewpoints = [] } = arm.data.options as ArmOptions
@@ -187,7 +187,7 @@ async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
   return prompts
 }
 
-async function promptsOf({ name, prompt }: ArmEntry, { n, specs }: CheckedArm) {
+async function promptsOf({ name, prompt }: ArmEntry, { n, specs }: CheckReply) {
   if (!prompt) return undefined
   const byTask: string[][] = []
   for (const spec of specs) {

@@ -14,6 +14,7 @@ import type { MeasureName, Metric, On, RateName, ScoreName } from '../../data/re
 import { ALPHA } from '../../stats/arguments.ts'
 import type { Arm } from './arm.ts'
 import { contrastsOf, entriesOf } from './contrast.ts'
+import { isSelected } from './declare.ts'
 import type { ArmEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
 import { DeclaredExperiment } from './experiment.ts'
@@ -69,6 +70,12 @@ function match<Demand extends Quantity>(
   }
 
   const misuse = misuseOf(matcher, on, options, allMetricsOf(experiment))
+  if (misuse && typeof on === 'string') {
+    // The name may be that of a scorer's value which this run never loaded, its arm being left out.
+    const { arms } = DeclaredExperiment.of(evidence.gate)
+    const unloaded = arms.find((arm) => !isSelected(arm) && Object(arm.data.options).scorers)
+    if (unloaded) evidence.witness(unloaded)
+  }
   if (misuse) evidence.refuse(`${matcher}: ${misuse}`)
   if (matcher !== 'toHaveRate') evidence.requirePlainGate(matcher)
   return conclude(evidence, negated, () => judge(demand, read, evidence))

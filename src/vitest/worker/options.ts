@@ -54,7 +54,7 @@ export interface ArmOptions {
   claim?: boolean
   /** `featureList()`, or the path of a module whose default export is a `Harness`. */
   harness?: HarnessSetting | string
-  /** Each wins over the same one of `task.yaml`. */
+  /** Each check here wins over the same one of `task.yaml`. */
   checks?: CheckOptions
   /** Each gives further rates and measures of every trial. They never decide `succeeded`. */
   scorers?: readonly ScorerSetting[]

@@ -27,7 +27,7 @@ export interface TallyOptions {
 }
 
 export interface TallyHandle {
-  /** Only inside a gate. */
+  /** The result can be read only inside a gate. */
   readonly result: Tally
 }
 

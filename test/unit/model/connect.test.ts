@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { SetupError } from '../../../src/base/errors.ts'
-import { adapter as ollama } from '../../../src/parts/provider/adapters/ollama.ts'
 import { connect } from '../../../src/parts/provider/connect.ts'
 import { ask, standIn } from '../../support/model-calls.ts'
 

@@ -44,7 +44,7 @@ type Index = Record<keyof SetupParts, { folder: boolean; entries: [string, Index
 /** Takes an entry's bytes out of memory. */
 export type StoreInCache = (entry: Entry) => Entry & Partial<Place>
 
-/** Nothing where the result is absent or damaged. */
+/** Reads a setup's cached result, and gives undefined where that is absent or damaged. */
 export function readResult(folder: string, key: string): SetupResult | undefined {
   const files = join(folder, key, FILES)
   try {

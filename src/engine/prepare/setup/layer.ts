@@ -35,7 +35,7 @@ export class SetupLayer {
   readonly #result: SetupResult
   /** What is written under every workspace. */
   readonly #loose: Tree
-  /** The same, with the layer under it. */
+  /** The loose files together with the layer under them. */
   readonly #base: Tree
   /** Folders of installed packages that the setup made. */
   readonly #packages: Set<string>

@@ -20,7 +20,7 @@ const SELF_AWARE = /PIPESTATUS|BASH_COMMAND|\btrap\b|\bset +-\w*v|\balias\b/
 /** What becomes of a failure. `fatal`: it is the shell's exit code. */
 type Fate = 'handled' | 'fatal' | 'hidden'
 
-/** Empty where the line hides nothing, or can't be parsed. */
+/** Gives no site where the line hides no failure, or can't be parsed. */
 export function sitesIn(source: string): Site[] {
   const script = parse(source)
   if (script.errors?.length || SELF_AWARE.test(source)) return []

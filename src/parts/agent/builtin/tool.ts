@@ -40,7 +40,7 @@ export interface ToolOutcome {
   output: string
   failed: boolean
   masked?: MaskedFailure[]
-  /** For the transcript alone. */
+  /** A remark for the transcript, which the model does not see. */
   note?: string
 }
 

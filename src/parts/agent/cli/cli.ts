@@ -21,14 +21,14 @@ export interface Launch extends TrialSandbox {
   model: Pick<Route, 'provider' | 'name' | 'official'>
   /** For an agent that has to work out its own cost, there being no gateway. */
   price: Pricer | null
-  /** Absent where the sandbox routes models itself. */
+  /** How the program reaches the gateway. Absent where the sandbox routes models itself. */
   access: Access | undefined
 }
 
 /** How to drive one coding agent's command-line program, and to read what it says. */
 export interface Cli {
   program: Pick<Program, 'name' | 'package' | 'testedVersion'>
-  /** Those whose API it can speak. */
+  /** The providers whose API the program can speak. */
   providers: ProviderId[]
   /** Raise it when a change to its flags or settings could change what the agent does. */
   revision: number

@@ -48,7 +48,7 @@ const documentSchema = z.object({
 /** What one `openclaw agent --json` said, through its gateway or with `--local`. */
 export interface OpenclawReply {
   ending: AgentResult
-  /** It could not reach its own gateway, or lost it. */
+  /** OpenClaw could not reach its own gateway, or lost it. */
   unreachable: boolean
   /** The turns that its output and its log name. */
   runIds: string[]

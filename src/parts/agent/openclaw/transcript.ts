@@ -38,7 +38,7 @@ const eventSchema = z.object({
 
 /** Reads OpenClaw's session events into our transcript, and adds up what they show. */
 export class Transcript {
-  /** One for each model call that was answered. */
+  /** The usage of each model call that was answered. */
   readonly calls: Usage[] = []
   readonly runIds = new Set<string>()
   /** The error of the last model call, if it failed. */

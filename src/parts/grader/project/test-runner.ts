@@ -29,7 +29,7 @@ export interface TestRunner {
 export interface ProjectJob {
   /** The files to grade, with the author's tests and settings in place. */
   workspace: Tree
-  /** The same files as the agent left them. */
+  /** The files as the agent left them, before the author's tests and settings were put back. */
   unrestored: Tree
   /** A random name for a test that must fail. It is an identifier that starts with `test_`. */
   canary: string

@@ -24,7 +24,7 @@ export interface Draft extends Protected {
 export type Rules = (draft: Draft) => string
 
 interface Line {
-  /** Its indent, and its heading or list mark. */
+  /** The line's indent, and its heading or list mark. */
   mark: string
   sentences: string[]
   /** A heading, a table row or a code block, which has no sentence to reword. */

@@ -1,6 +1,6 @@
 /** A list item with its further lines, a table row, or a paragraph. */
 export interface Passage {
-  /** Where it starts, from 1. */
+  /** The line on which the passage starts, from 1. */
   line: number
   /** On one line, without its list mark. */
   text: string

@@ -7,7 +7,7 @@ import { anthropicCounter } from '../usage.ts'
 
 type Block = Anthropic.ContentBlock
 
-export function adapter({ name, url, key, official }: Target): Adapter {
+export function anthropicAdapter({ name, url, key, official }: Target): Adapter {
   const options = {
     apiKey: key,
     baseURL: url,

@@ -9,7 +9,7 @@ const cutOff = /^(MAX_TOKENS|CONTINUATION)$/
 const refused = /SAFETY|RECITATION|PROHIBITED|BLOCKLIST|SPII|LANGUAGE/
 const unusable = /^(MALFORMED_.*|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS|OTHER)$/
 
-export function adapter({ name, url, key }: Target): Adapter {
+export function geminiAdapter({ name, url, key }: Target): Adapter {
   const client = (fetch: Fetch) =>
     withoutEnvironment(() => new GoogleGenAI({ apiKey: key, httpOptions: { baseUrl: url, fetch } }))
 

@@ -10,7 +10,7 @@ const repeatLimit = 30
 /** Errors of Go's JSON and XML readers, which Ollama passes on bare for a malformed tool call. */
 const unparsed = /^(invalid character |invalid format$|unexpected end of JSON|json: cannot|EOF$)/
 
-export function adapter({ name, url }: Target): Adapter {
+export function ollamaAdapter({ name, url }: Target): Adapter {
   const client = (send: Fetch) =>
     new Ollama({
       host: url,

@@ -5,7 +5,7 @@ import { isReasoning, usesResponses } from './openai-api.ts'
 import { streamChat } from './openai-chat.ts'
 import { streamResponse } from './openai-responses.ts'
 
-export function adapter({ name, url, key, official }: Target): Adapter {
+export function openaiAdapter({ name, url, key, official }: Target): Adapter {
   const options = { apiKey: key, baseURL: url, maxRetries: 0, timeout: noTimeout }
   const client = (fetch: Fetch) =>
     withoutEnvironment(() => new OpenAI({ ...options, logLevel: 'off', fetch }))

@@ -18,5 +18,5 @@ export const anthropicProvider: ProviderDescriptor<'anthropic'> = {
     keyHeader: (key) => ({ 'x-api-key': key }),
     variables: (url, key) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key }),
   },
-  load: () => import('../adapters/anthropic.ts'),
+  load: async () => (await import('../adapters/anthropic.ts')).anthropicAdapter,
 }

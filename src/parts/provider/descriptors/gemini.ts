@@ -18,5 +18,7 @@ export const geminiProvider: ProviderDescriptor<'gemini'> = {
     keyHeader: (key) => ({ 'x-goog-api-key': key }),
     variables: (url, key) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: key }),
   },
-  load: () => import('../adapters/gemini.ts').catch(explainMissing('', '@google/genai')),
+  load: async () =>
+    (await import('../adapters/gemini.ts').catch(explainMissing('', '@google/genai')))
+      .geminiAdapter,
 }

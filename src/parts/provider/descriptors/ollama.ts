@@ -37,5 +37,5 @@ export const ollamaProvider: ProviderDescriptor<'ollama'> = {
       ...openai.variables(url, key),
     }),
   },
-  load: () => import('../adapters/ollama.ts'),
+  load: async () => (await import('../adapters/ollama.ts')).ollamaAdapter,
 }

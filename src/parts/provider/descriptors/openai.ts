@@ -24,5 +24,5 @@ export const openaiProvider: ProviderDescriptor<'openai'> = {
       OPENAI_API_KEY: key,
     }),
   },
-  load: () => import('../adapters/openai.ts'),
+  load: async () => (await import('../adapters/openai.ts')).openaiAdapter,
 }

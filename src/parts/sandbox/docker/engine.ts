@@ -39,7 +39,7 @@ export class Engine {
     return processResultOf(ended)
   }
 
-  /** Its number of processors, or why it doesn't answer. */
+  /** Gives the engine's number of processors, or why it doesn't answer. */
   async ask(signal: AbortSignal): Promise<{ cpus: number } | { problem: string }> {
     const format = this.podman ? '{{.Host.CPUs}} {{.Host.OS}}' : '{{.NCPU}} {{.OSType}}'
     const result = await withDeadline(signal, ANSWER_MS, (deadline) =>

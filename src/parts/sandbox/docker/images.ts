@@ -21,7 +21,7 @@ export interface Image {
   id: string
   /** What a Dockerfile can start from, which an id is not. */
   reference: string
-  /** For messages. */
+  /** The image's name in messages. */
   title: string
 }
 

@@ -8,7 +8,7 @@ export interface DockerOptions {
   engine?: string
   /** Default 2, or all that the engine has if that is fewer. */
   cpus?: number
-  /** In MiB, with no swap. Default 4,096. */
+  /** The memory limit in MiB, with no swap. Default 4,096. */
   memoryMb?: number
   /** Processes and threads. Default 2,048. */
   processes?: number

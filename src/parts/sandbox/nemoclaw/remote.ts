@@ -19,7 +19,7 @@ export interface ScriptOptions {
 
 export interface ScriptEnd {
   began: boolean
-  /** Absent where it didn't reach its end. */
+  /** The script's exit code. Absent where it didn't reach its end. */
   code: number | undefined
   /** What NemoClaw and the script last printed to stderr. */
   complaint: string

@@ -9,9 +9,9 @@ interface ModuleFile {
   path: string
   /** What the names of its tests start with, such as `parse::`. Empty for the crate's root. */
   prefix: string
-  /** It is compiled only for tests. */
+  /** The file is compiled only for tests. */
   isTest: boolean
-  /** It is source, with tests among its items. */
+  /** The file is source, with tests among its items. */
   hasInlineTests: boolean
 }
 

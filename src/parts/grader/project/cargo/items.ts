@@ -7,16 +7,16 @@ export interface RustItem {
   keyword: string
   /** What it declares or imports. For an `impl` or a call, its first words. */
   names: string[]
-  /** Only for a `use`. */
+  /** What the item imports, if it is a `use`. */
   imports?: Import[]
-  /** Its attributes and doc comments are part of it. */
+  /** Where the item starts, with its attributes and doc comments. */
   start: number
   end: number
-  /** Each as `spelling` gives it. */
+  /** The item's attributes, each as `spelling` gives it. */
   attributes: string[]
-  /** It is compiled only for tests. */
+  /** The item is compiled only for tests. */
   isTest: boolean
-  /** It is a test function, or has one inside. */
+  /** The item is a test function, or has one inside. */
   holdsTests: boolean
   /** The inside of a module, `impl`, trait or call. */
   body?: Body
@@ -25,7 +25,7 @@ export interface RustItem {
 export interface Body {
   items: RustItem[]
   end: number
-  /** It starts with `#![cfg(test)]`. */
+  /** The body starts with `#![cfg(test)]`. */
   isTest: boolean
 }
 

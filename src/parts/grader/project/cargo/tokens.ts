@@ -1,7 +1,7 @@
 // Cuts Rust source into tokens, as far as is needed to match its brackets. It accepts any text.
 
 export interface Token {
-  /** For a pair of brackets, the opening one. */
+  /** The token's text. A pair of brackets has the opening one. */
   text: string
   start: number
   end: number

@@ -18,14 +18,14 @@ const eventSchema = z.object({
 })
 
 interface Outcome {
-  /** Undefined for what started and never ended. */
+  /** The status is undefined for a test that started and never ended. */
   status?: 'passed' | 'skipped' | 'failed'
   output: string
 }
 
 export interface PackageOutcome extends Outcome {
   tests: Map<string, Outcome>
-  /** Its first run never reached the canary. */
+  /** The package's first run never reached the canary. */
   endedEarly?: boolean
 }
 

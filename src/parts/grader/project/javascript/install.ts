@@ -17,7 +17,7 @@ const LOCK_FILES = [
 /** The last pnpm that reads each old version of its lock file. */
 const PNPM_FOR_LOCK: Record<string, number> = { 5: 7, 6: 8 }
 
-/** Undefined where there is nothing to install. */
+/** Gives undefined where the repository has nothing to install. */
 export function installOf(starter: Tree, cwd: string): Install | undefined {
   const folders = upwardFrom(cwd).filter((folder) => manifestIn(starter, folder))
   const folder =

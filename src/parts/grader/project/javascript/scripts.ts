@@ -6,7 +6,7 @@ import type { Tree } from '../../../../base/files/tree.ts'
 import { manifestIn } from './manifest.ts'
 
 export interface ShellWord {
-  /** As it is written, with its quotes. */
+  /** The word as it is written, with its quotes. */
   text: string
   value: string
 }
@@ -17,7 +17,7 @@ export interface ScriptCommand {
   scripts: string[]
   /** Commands that set variables for it, such as `export TZ=UTC`. */
   exports: string[]
-  /** Its assignments, name and arguments. */
+  /** The command's assignments, name and arguments. */
   words: ShellWord[]
   /** The whole of it, with its pipes and redirections. */
   line: string

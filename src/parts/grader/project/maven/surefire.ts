@@ -6,7 +6,7 @@ import { isTestPlugin } from './merge-pom.ts'
 import type { MavenModule } from './modules.ts'
 import { descendants, type Element, element, elementsOf, textOf, writeXml } from './xml.ts'
 
-/** It fits Surefire's usual patterns, at both ends. */
+/** The canary's class name fits Surefire's usual patterns, at both ends. */
 export const canaryClass = (canary: string) => `trials.Test_${canary}_Test`
 /** Reports have it in their names, so none that the agent left or its code writes is read. */
 export const reportSuffix = (canary: string) => `run${hashData(canary).slice(0, 12)}`

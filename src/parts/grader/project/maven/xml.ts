@@ -3,7 +3,7 @@ import { XMLParser, XMLValidator } from 'fast-xml-parser'
 
 export interface Element {
   tag: string
-  /** As they are written after the tag. */
+  /** The attributes as they are written after the tag. */
   attributes: string
   /** A string is text or a comment, as it is written. */
   children: (Element | string)[]

@@ -1,9 +1,9 @@
 // Reads INI files, such as tox.ini and setup.cfg, by the rules of pytest's own parser.
 
 export interface IniSection {
-  /** Empty for what stands before the first heading. */
+  /** The heading's name. Empty for what stands before the first heading. */
   name: string
-  /** With its heading, as it is written. */
+  /** The section with its heading, as it is written. */
   text: string
 }
 

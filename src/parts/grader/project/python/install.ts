@@ -15,7 +15,7 @@ const word = (text: string) => (/^[\w./=,-]+$/.test(text) ? text : quote(text))
 const ensurePytest = (pip: string) =>
   `{ .venv/bin/python -I -c 'import pytest' 2>/dev/null || ${pip} pytest; }`
 
-/** Undefined where the repository declares nothing to install. */
+/** Gives undefined where the repository declares nothing to install. */
 export function installFor(starter: Tree, cwd: string): ProjectRunner['install'] {
   for (const folder of upwardFrom(cwd)) {
     // The lock file of a uv workspace is at its root, and covers its members.

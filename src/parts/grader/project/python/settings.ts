@@ -9,7 +9,7 @@ import { parseToml, stringsIn, type TomlTable, tableAt } from '../toml.ts'
 import { iniSections, iniValues } from './ini.ts'
 
 const OWN_FILES = ['pytest.toml', '.pytest.toml', 'pytest.ini', '.pytest.ini']
-/** In the order that pytest tries them. */
+/** The files that can hold settings, in the order in which pytest tries them. */
 const SETTINGS_FILES = [...OWN_FILES, 'pyproject.toml', 'tox.ini', 'setup.cfg']
 
 export interface PytestSettings {
@@ -58,7 +58,7 @@ export function pathsSetting(settings: PytestSettings | undefined, key: string):
   return listSetting(settings, key).map((path) => inFolder(folder, path).replace(/^\.\/?$|\/$/, ''))
 }
 
-/** Undefined for a file that pytest takes no settings from. */
+/** Gives undefined for a file that pytest takes no settings from. */
 export function ownerOfSettings(path: string): Ownership | undefined {
   const name = posix.basename(path)
   if (OWN_FILES.includes(name)) return 'author'
