@@ -20,7 +20,9 @@ test.each(pages)('$path names only files and headings that exist', ({ path, pros
     return !existsSync(join(repository, target)) || (anchor && !anchorsOf(target).includes(anchor))
   })
   const sources = [...prose.matchAll(/`((?:src|test|reporters|benchmarks|fixtures)\/[\w./-]+)`/g)]
-  const gone = sources.map(([, file]) => file).filter((file) => !existsSync(join(repository, file)))
+  // A runner's page names the paths of a user's repository, not ours.
+  const ours = path.startsWith('docs/runners/') ? [] : sources
+  const gone = ours.map(([, file]) => file).filter((file) => !existsSync(join(repository, file)))
   expect([...broken, ...gone]).toEqual([])
 })
 
