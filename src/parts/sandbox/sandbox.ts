@@ -109,6 +109,8 @@ export interface SandboxProvider {
   readonly routesModels?: boolean
   /** Other programs on this machine can reach a port that is opened in it. */
   readonly sharesLoopback?: boolean
+  /** Its sandboxes are elsewhere, and refuse `mounts`. */
+  readonly cannotMount?: boolean
   /** It runs on this machine's file system, and so can use a layer's `folder`. */
   readonly usesLayerFolders?: boolean
   /** `$HOME` and `$TMPDIR` in the new sandbox are writable, and hold nothing of a user or trial. */

@@ -19,12 +19,16 @@ test('gives each arm its own options, and runs new trials after an edit of the m
   expect(await runTrial(root, at(3))).toMatchObject({ reused: false })
 })
 
-test('serves every arm as the plugin’s option, with the task’s setup', async () => {
+test('serves every arm as the plugin’s option, with the task’s setup and the user’s certificates', async () => {
   const files = answerTask()
-  files['tasks/answer/task.yaml'] += '\nsetup: echo 42 > made'
-  const root = folder({ ...files, 'box.ts': EXAMPLE })
+  files['tasks/answer/task.yaml'] += '\nsetup: cp "$SSL_CERT_FILE" made'
+  const root = folder({ ...files, 'box.ts': EXAMPLE, 'ca.pem': '42' })
   const arm = { agent: { kind: 'command', run: 'cp made answer.txt' } }
-  const { arms } = await runArms(root, { a: arm }, { options: { sandbox: { module: 'box.ts' } } })
+  const { arms } = await runArms(
+    root,
+    { a: arm },
+    { options: { sandbox: { module: 'box.ts' } }, env: { SSL_CERT_FILE: join(root, 'ca.pem') } },
+  )
   expect(arms.a).toMatchObject({ sandbox: 'box.ts', tests: { passed: 2 } })
 })
 

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { explained, SetupError } from '../../../base/errors.ts'
 import { asStarter } from '../../../base/files/attributes.ts'
@@ -13,6 +12,7 @@ import type { Sandbox, SandboxProvider } from '../../../parts/sandbox/sandbox.ts
 import { hashWorkspace } from '../../../parts/task/repository.ts'
 import type { Setup, Task } from '../../../parts/task/task.ts'
 import { readResult, type SetupResult, type StoreInCache, writeResult } from './cache.ts'
+import { certificatesFor } from './certificates.ts'
 import { HOME_COPY, isLarge, partsOf } from './parts.ts'
 import { relocate } from './relocate.ts'
 
@@ -22,7 +22,6 @@ const OUTPUT_BYTES = 3000
 // How this machine reaches its package registries. Nothing else of the user's is passed on.
 const ADDRESSES =
   /^((https?|all|no)_proxy|(npm_config|corepack_npm|yarn)_registry|yarn_npm_registry_server|(pip|uv)_(extra_)?index_url|uv_default_index|go(proxy|sumdb|nosumdb|noproxy|private)|cargo_registries_\w+_(index|protocol))$/i
-const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE', 'PIP_CERT']
 // A setup may configure a repository that we made, but not add to its history.
 const GIT_HISTORY = /^\.git\/(?!(config|hooks|info)(\/|$))/
 /** Raise it when a cached result would no longer be right. */
@@ -69,9 +68,7 @@ async function runSetup(
   const addresses = Object.entries(env).flatMap(([name, value]) =>
     value && ADDRESSES.test(name) ? [[name, value] as const] : [],
   )
-  const certificates = CERTIFICATES.filter((name) => existsSync(env[name] ?? '')).map(
-    (name) => [name, env[name] as string] as const,
-  )
+  const certificates = certificatesFor(sandboxes, env)
   const logins = addresses.flatMap(([, value]) => /\/\/([^/]*:[^/]*)@/.exec(value)?.[1] ?? [])
   const redactor = new Redactor([...Object.values(secrets), ...logins])
 
@@ -82,12 +79,16 @@ async function runSetup(
       workspace: starter,
       network: true,
       hide: [task.folder],
-      mounts: [...new Set(certificates.map(([, path]) => path))],
+      ...certificates.contents,
     },
     signal,
   )
   try {
-    const passed = { ...Object.fromEntries([...addresses, ...certificates]), ...secrets }
+    const passed = {
+      ...Object.fromEntries(addresses),
+      ...certificates.variablesIn(sandbox),
+      ...secrets,
+    }
     const exit = await sandbox.exec({ run: `exec 2>&1; set -e; ${run}`, env: passed }, signal)
     signal.throwIfAborted()
     if (exit.code !== 0) {

@@ -27,6 +27,7 @@ export async function startModuleBackend(
   const provider: SandboxProvider = {
     name,
     isolated: module.isolated,
+    cannotMount: true,
     sharesLoopback: !module.isolated,
     identity: { name: 'module', module: hash, options },
     python: `the machine that ${name} starts`,
