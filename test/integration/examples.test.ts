@@ -51,8 +51,8 @@ test('passes the examples on the contracts, and fails parts that break them', as
       for (const module of ['sandbox.ts', 'leaky.ts']) testSandbox({ module })
       for (const path of ['scorer.ts', 'careless.ts']) testScorer(path)`,
   })
-  const { stdout } = await p.vitest(['run', '--project', 'unit', '--reporter=json']).done
-  const results = JSON.parse(stdout).testResults[0].assertionResults
+  await p.vitest(['run', '--project', 'unit', '--reporter=json', '--outputFile=r.json']).done
+  const results = JSON.parse(p.read('r.json')).testResults[0].assertionResults
   const named = (wanted) =>
     results.filter(({ status }) => status === wanted).map(({ fullName }) => fullName)
   // Whether the leaky one has a route out depends on the machine.
