@@ -1,11 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { defineConfig } from 'rolldown'
+import { globSync } from 'tinyglobby'
 
 // Node loads modules one by one, and with hundreds of them that took longer than a trial. So these
-// two go into the bundle, though our types need them installed. So does any devDependency that
+// three go into the bundle, though our types need them installed. So does any devDependency that
 // the source imports, which keeps its many small packages out of a user's project.
-const INLINED = ['kysely', 'zod']
+const INLINED = ['kysely', 'p-limit', 'zod']
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json'))
 const OUTSIDE = Object.keys({ ...dependencies, ...peerDependencies }).filter(
@@ -32,9 +33,17 @@ const licences = {
     const modules = Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds)
     const matches = modules.map((id) => PACKAGE_FOLDER.exec(id)).filter(Boolean)
     for (const [name, folder] of new Map(matches.map(([, folder, name]) => [name, folder]))) {
-      const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one))
-      if (!file) throw new Error(`${name} has no licence file, so it can't be bundled.`)
-      const source = readFileSync(`${folder}/${file}`)
+      // A package may hold code of others, with their licences beside it.
+      const files = globSync('**/{LICEN,licen}{S,C,s,c}*', {
+        cwd: folder,
+        ignore: 'node_modules/**',
+      })
+      if (files.length === 0)
+        throw new Error(`${name} has no licence file, so it can't be bundled.`)
+      const source = files
+        .sort()
+        .map((file) => readFileSync(`${folder}/${file}`))
+        .join('\n\n')
       this.emitFile({ type: 'asset', fileName: `licences/${name}`, source })
     }
   },

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { SetupError } from '../../../src/base/errors.ts'
+import { ollamaAdapter } from '../../../src/parts/provider/adapters/ollama.ts'
 import { connect } from '../../../src/parts/provider/connect.ts'
 import { ask, standIn } from '../../support/model-calls.ts'
 
@@ -80,7 +81,7 @@ test("drops the key that Ollama's SDK takes from process.env for its own host", 
   vi.stubEnv('OLLAMA_API_KEY', 'ambient')
   onTestFinished(() => vi.unstubAllEnvs())
   const fetch = vi.fn(async () => Response.json({}))
-  await ollama({ name: 'x', url: 'https://ollama.com' }).lookUp(fetch)
+  await ollamaAdapter({ name: 'x', url: 'https://ollama.com' }).lookUp(fetch)
   expect(JSON.stringify(fetch.mock.calls[0])).not.toContain('ambient')
 })
 
