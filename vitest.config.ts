@@ -18,6 +18,7 @@ export default defineConfig({
       // Loading the source again for each file would take a sixth of their time.
       tests('unit', 60_000, false),
       tests('integration', 180_000),
+      tests('engine', 60_000),
       tests('scenarios', 180_000),
       tests('graders', 120_000),
       tests('programs', 300_000),

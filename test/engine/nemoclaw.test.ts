@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { routeOf } from '../../../src/parts/provider/route.ts'
-import { onboardingFor } from '../../../src/parts/sandbox/nemoclaw/onboarding.ts'
-import { runArms, runTrial } from '../../support/engine.ts'
-import { folder } from '../../support/folders.ts'
-import { standIn } from '../../support/nemoclaw.ts'
-import { answerTask, SOLVE } from '../../support/project.ts'
-import { dummyKey, startProvider } from '../../support/providers.ts'
+import { routeOf } from '../../src/parts/provider/route.ts'
+import { onboardingFor } from '../../src/parts/sandbox/nemoclaw/onboarding.ts'
+import { runArms, runTrial } from '../support/engine.ts'
+import { folder } from '../support/folders.ts'
+import { standIn } from '../support/nemoclaw.ts'
+import { answerTask, SOLVE } from '../support/project.ts'
+import { dummyKey, startProvider } from '../support/providers.ts'
 
 const options = { sandbox: 'nemoclaw', nemoclaw: { model: 'anthropic/claude-sonnet-4-6' } }
 const solver = { agent: { kind: 'command', run: SOLVE } }

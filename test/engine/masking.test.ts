@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { quote } from '../../../src/base/shell.ts'
-import { execUnmasking } from '../../../src/parts/agent/builtin/masking.ts'
-import { open, provider } from '../../support/sandboxes.ts'
+import { quote } from '../../src/base/shell.ts'
+import { execUnmasking } from '../../src/parts/agent/builtin/masking.ts'
+import { open, provider } from '../support/sandboxes.ts'
 
 const FAIL = "sh -c 'exit 3'"
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
-import { restyle } from '../../../src/vitest/worker/restyle.ts'
-import { runArms } from '../../support/engine.ts'
-import { folder } from '../../support/folders.ts'
-import { field } from '../../support/project.ts'
-import { startProvider } from '../../support/providers.ts'
+import { restyle } from '../../src/vitest/worker/restyle.ts'
+import { runArms } from '../support/engine.ts'
+import { folder } from '../support/folders.ts'
+import { field } from '../support/project.ts'
+import { startProvider } from '../support/providers.ts'
 
 const SPEC = 'Write the answer to `answer.txt`. If it is empty, use `fallback_value`.\n'
 const project = (files) => folder({ 'tasks/answer/spec.md': SPEC, ...files })

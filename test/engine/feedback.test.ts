@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest'
-import { toolboxOf } from '../../../src/parts/agent/builtin/toolbox.ts'
-import { agentSchema } from '../../../src/parts/agent/registry.ts'
-import { runArms, runTrial } from '../../support/engine.ts'
-import { folder } from '../../support/folders.ts'
-import { hasPytest, need } from '../../support/programs.ts'
-import { answerTask } from '../../support/project.ts'
+import { toolboxOf } from '../../src/parts/agent/builtin/toolbox.ts'
+import { agentSchema } from '../../src/parts/agent/registry.ts'
+import { runArms, runTrial } from '../support/engine.ts'
+import { folder } from '../support/folders.ts'
+import { hasPytest, need } from '../support/programs.ts'
+import { answerTask } from '../support/project.ts'
 
 const shell = (command, more) => ({ tool: 'shell', command, ...more })
 const agent = (tools, more) => ({
