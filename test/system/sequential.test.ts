@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { sampleSize, sequentialDesign } from '../../../src/stats/index.ts'
-import { endings, expected, scenarios } from '../../support/enumerate.mjs'
+import { sampleSize, sequentialDesign } from '../../src/stats/index.ts'
+import { endings, expected, scenarios } from '../support/enumerate.mjs'
 
 const FOUR = [[[1, 0.85]], [[0.9, 0.6]], [[0.8, 0.5]], [[0.95, 0.5]]]
 const OTHERS = [
