@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { createJiti } from 'jiti'
 import { messageOf, SetupError } from '../errors.ts'
@@ -12,6 +12,9 @@ export async function findModule(root: string, path: string) {
     throw new SetupError(`there is no such file. Give its path from the project root, ${root}.`)
   }
   const file = realpathSync(given)
+  if (/^(fffe|feff)$/.test(readFileSync(file).toString('hex', 0, 2))) {
+    throw new SetupError("the module is UTF-16, which Node can't load. Save it as UTF-8.")
+  }
   return { file, hash: await hashModule(file) }
 }
 
