@@ -12,18 +12,15 @@ export type {
   StyleName,
 } from './data/arm.ts'
 export type { CompareOptions } from './data/comparison.ts'
+export type { MeasureName, Metric, RateName } from './data/metrics.ts'
 export type {
-  Action,
   FullRecord,
-  MeasureName,
-  Metric,
-  RateName,
   Score,
   Termination,
-  TranscriptEvent,
   TrialRecord,
 } from './data/record.ts'
 export type { Tally } from './data/tally.ts'
+export type { Action, TranscriptEvent } from './data/transcript.ts'
 export type { Agent, AgentContext, AgentResult } from './parts/agent/agent.ts'
 export type { Narrator, Tool } from './parts/agent/builtin/tool.ts'
 export type { Harness } from './parts/harness/harness.ts'

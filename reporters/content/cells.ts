@@ -1,5 +1,5 @@
 import { range } from '../../src/base/units.ts'
-import type { Rate } from '../../src/data/record.ts'
+import type { Rate } from '../../src/data/metrics.ts'
 
 export const NONE = '–'
 

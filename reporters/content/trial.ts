@@ -1,11 +1,8 @@
 import { compact, dollars, duration } from '../../src/base/units.ts'
 import { testLabel } from '../../src/base/words.ts'
-import {
-  counts,
-  isCheckRate,
-  type TranscriptEvent,
-  type TrialFigures,
-} from '../../src/data/record.ts'
+import { isCheckRate } from '../../src/data/metrics.ts'
+import { counts, type TrialFigures } from '../../src/data/record.ts'
+import type { TranscriptEvent } from '../../src/data/transcript.ts'
 import type { ExportedTrial } from '../export/json.ts'
 
 /** One titled text of a trial. */

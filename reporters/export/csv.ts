@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync'
 import { summarizeRun } from '../../src/analysis/summary/summary.ts'
-import { isCheckRate } from '../../src/data/record.ts'
+import { isCheckRate } from '../../src/data/metrics.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import { armRow, armsOf, type Row, trialRow, trialsOf, type Value } from './rows.ts'
 

@@ -5,7 +5,8 @@ import {
   summarizeExperiment,
 } from '../../src/analysis/summary/summary.ts'
 import { decodeLeniently } from '../../src/base/input/text.ts'
-import type { AuditFinding, State, TranscriptEvent, TrialRecord } from '../../src/data/record.ts'
+import type { AuditFinding, State, TrialRecord } from '../../src/data/record.ts'
+import type { TranscriptEvent } from '../../src/data/transcript.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import type { GradeVersion, StoredTrial } from '../../src/store/stored-trial.ts'
 import { trialsOf } from './rows.ts'

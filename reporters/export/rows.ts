@@ -2,7 +2,8 @@ import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import { valuesOf } from '../../src/analysis/summary/quantity.ts'
 import type { ExperimentSummary, RunSummary } from '../../src/analysis/summary/summary.ts'
 import { errorCount } from '../../src/analysis/summary/wording.ts'
-import { counts, MEASURES, RATES, type TrialFigures } from '../../src/data/record.ts'
+import { MEASURES, RATES } from '../../src/data/metrics.ts'
+import { counts, type TrialFigures } from '../../src/data/record.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 
 // A run as flat rows, for CSV and SQL.

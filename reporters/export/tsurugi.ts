@@ -1,6 +1,6 @@
 import { summarizeRun } from '../../src/analysis/summary/summary.ts'
 import { hashData } from '../../src/base/hash.ts'
-import { MEASURES, RATES } from '../../src/data/record.ts'
+import { MEASURES, RATES } from '../../src/data/metrics.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import { armRow, armsOf, type Row, trialRow, trialsOf, type Value } from './rows.ts'
 

@@ -12,7 +12,16 @@ export function listCounts(counts: Record<string, number>): string {
 export function listNames(names: string[], most = NAMES_SHOWN): string {
   const rest = names.length - most
   const shown = rest > 1 ? [...names.slice(0, most), `${rest} more`] : names
-  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('')
+  return joined(shown, 'and')
+}
+
+/** Such as "a, b or c", with none left out. */
+export const listChoices = (choices: string[]) => joined(choices, 'or')
+
+function joined(words: string[], conjunction: string): string {
+  return words.length > 1
+    ? `${words.slice(0, -1).join(', ')} ${conjunction} ${words.at(-1)}`
+    : words.join('')
 }
 
 /** A name of several words gets quotes. */

@@ -1,7 +1,6 @@
+import type { Action, Effect, TranscriptEvent } from './transcript.ts'
+
 // Reads a transcript as actions. Nothing of this is stored, so it holds for older trials too.
-
-import type { Action, Effect, TranscriptEvent } from './record.ts'
-
 type ToolCall = Extract<TranscriptEvent, { type: 'tool_call' }>
 
 const EDITING_TOOL = /write|edit|patch|file_change/i

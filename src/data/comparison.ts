@@ -1,6 +1,6 @@
 import type { Rates } from '../stats/arguments.ts'
 import type { StopFigures } from '../stats/sequential/inference.ts'
-import type { On, ScoreName } from './record.ts'
+import type { On, ScoreName } from './metrics.ts'
 
 interface Question extends Omit<Quantity, 'on'> {
   /** The largest difference that doesn't matter: 0.1 is 10 points of a rate. Allows "equivalent". */

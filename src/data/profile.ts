@@ -1,5 +1,5 @@
 import type { DeclaredArm } from './arm.ts'
-import type { Metric } from './record.ts'
+import type { Metric } from './metrics.ts'
 import type { Material } from './tally.ts'
 
 /** All that planning needs of an arm. It is plain data, and so can come from another machine. */

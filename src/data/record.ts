@@ -1,4 +1,4 @@
-import type { Interval } from '../stats/arguments.ts'
+import type { Action, TranscriptEvent } from './transcript.ts'
 
 export type State =
   'queued' | 'transforming' | 'sandbox_prep' | 'agent_running' | 'metrics_collecting' | 'ended'
@@ -25,63 +25,6 @@ export const INFRASTRUCTURE_ERRORS = [
 export type AgentTermination = (typeof AGENT_TERMINATIONS)[number]
 export type InfrastructureError = (typeof INFRASTRUCTURE_ERRORS)[number]
 export type Termination = AgentTermination | InfrastructureError
-
-/** The rates that our own scorers give, with a column's title and the way to ask for each. */
-export const CHECK_RATES = {
-  filesPresent: { title: 'required files', advice: 'Give the arm or its task checks: { files }.' },
-  lintPassed: { title: 'lint passes', advice: 'Give the arm or its task checks: { lint }.' },
-  auditPassed: { title: 'audit clean', advice: 'Give the arm a harness that has an audit.' },
-}
-export type CheckRateName = keyof typeof CHECK_RATES
-export const CHECK_RATE_NAMES = Object.keys(CHECK_RATES) as CheckRateName[]
-
-export const isCheckRate = (name: unknown): name is CheckRateName =>
-  CHECK_RATE_NAMES.some((own) => own === name)
-
-const TRIAL_RATES = [
-  'completed',
-  'testsPassed',
-  'succeeded',
-  'falseDone',
-  'falseNotDone',
-  'changed',
-] as const
-export type RateName = (typeof TRIAL_RATES)[number] | CheckRateName
-export const RATES: RateName[] = [...TRIAL_RATES, ...CHECK_RATE_NAMES]
-
-export const MEASURES = [
-  'agentMs',
-  'transformMs',
-  'gradeMs',
-  'netMs',
-  'inputTokens',
-  'outputTokens',
-  'costUsd',
-  'iterations',
-  'toolCalls',
-  'invocations',
-  'fixCycles',
-  'failedCalls',
-  'repeatedCalls',
-  'maskedFailures',
-  'callsBeforeEdit',
-] as const
-export type MeasureName = (typeof MEASURES)[number]
-
-/** A rate or measure of the user's own, as `rate()` and `measure()` return it. */
-export interface Metric<Kind extends 'rate' | 'measure' = 'rate' | 'measure'> {
-  readonly name: string
-  readonly kind: Kind
-  readonly better: 'higher' | 'lower'
-  /** The scorer that gives it. Absent for a function of the record. */
-  readonly scorer?: string
-}
-
-/** The name of a scorer's value. It goes wherever a rate or measure does. */
-export type ScoreName = string & { readonly ofScorer: true }
-
-/** What a comparison or gate is about. */
-export type On = RateName | MeasureName | Metric
 
 export type Claim = 'done' | 'not_done'
 
@@ -240,51 +183,6 @@ export function counts({ termination }: Pick<TrialFigures, 'termination'>): bool
   return AGENT_TERMINATIONS.some((own) => own === termination)
 }
 
-/** A command whose failure the rest of its shell line hid. */
-export interface MaskedFailure {
-  command: string
-  code: number
-}
-
-/** What a tool call does. A path starts at the workspace's root, unless it lies outside. */
-export type Effect =
-  | { type: 'command'; run: string }
-  | { type: 'edit'; paths: string[] }
-  | { type: 'skill'; name: string }
-  | { type: 'tool' }
-
-/** One thing that an agent did, with its result. It has the same shape for every agent. */
-export type Action = Effect & {
-  /** The agent's own name for the tool. */
-  tool: string
-  input: unknown
-  /** What the call gave. Null where the trial ended before that came. */
-  output: string | null
-  failed: boolean | null
-}
-
-/** One event of a trial, in the agent's own terms. */
-export type TranscriptEvent =
-  | { type: 'message'; text: string }
-  | {
-      type: 'tool_call'
-      id: string
-      name: string
-      input: unknown
-      intent?: string
-      effect?: Effect
-    }
-  | { type: 'tool_result'; id: string; output: string; failed: boolean; masked?: MaskedFailure[] }
-  | {
-      type: 'command'
-      run: string
-      code: number
-      stdout: string
-      stderr: string
-      truncated: boolean
-    }
-  | { type: 'note'; text: string }
-
 export interface GateResult {
   name: string
   status: 'passed' | 'failed' | 'not_evaluated'
@@ -300,11 +198,4 @@ export interface TestResult {
   /** `missing`: the reference passes it, but this run did not report it. */
   status: 'passed' | 'failed' | 'skipped' | 'missing'
   message?: string
-}
-
-export interface Rate {
-  count: number
-  n: number
-  /** Wilson's, at 95%. Null where n is 0. */
-  interval: Interval | null
 }

@@ -1,4 +1,4 @@
-import type { Rate } from './record.ts'
+import type { Rate } from './metrics.ts'
 
 /** What an arm's agents are shown. */
 export interface Material {

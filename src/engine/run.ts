@@ -5,7 +5,7 @@ import { Memo } from '../base/memo.ts'
 import { explainMissing } from '../base/optional.ts'
 import type { DeclaredArm } from '../data/arm.ts'
 import type { DeclaredComparison } from '../data/comparison.ts'
-import type { Metric } from '../data/record.ts'
+import type { Metric } from '../data/metrics.ts'
 import type { Rates } from '../stats/arguments.ts'
 import { readRun } from '../store/read.ts'
 import { beginRun, endRun } from '../store/runs.ts'
@@ -37,6 +37,7 @@ export interface ExperimentRequest extends ExperimentOutline {
   /** All that it declares, whether or not their arms run. */
   comparisons: DeclaredComparison[]
   gateStops: GateStop[]
+  hasUnloadedScorers?: boolean
 }
 
 export interface RunOptions {
@@ -99,7 +100,7 @@ export class Run {
 
     const read: (ReturnType<typeof readComparisons> & Pick<Checked, 'scored'>)[] = []
     for (const one of declarations) {
-      const scored = await inFile(one, () => scoredMetricsOf(one, settings.root))
+      const scored = await inFile(one, () => scoredMetricsOf(one, settings.root, this.#memo))
       read.push({ ...(await inFile(one, () => readComparisons(one, design, scored))), scored })
     }
     const prepared = await (await this.#executor(settings)).prepare(

@@ -6,7 +6,7 @@ import type { Attempt } from './attempt/attempt.ts'
 import { prepareBrief } from './attempt/brief-step.ts'
 import { collectWork } from './attempt/collect-step.ts'
 import { gradeWork } from './attempt/grade-step.ts'
-import { scoreWork } from './attempt/score-step.ts'
+import { prepareScoring } from './attempt/score-step.ts'
 
 // One trial, from top to bottom: prepare, run the agent, collect, grade and score.
 // Each result is stored as soon as it exists, so a later attempt does only what is missing.
@@ -56,8 +56,10 @@ export async function runTrial(attempt: Attempt): Promise<void> {
       result.tests = countPassed(testResults)
     }
 
+    if (scorers.length === 0) return
+    const scoreWith = await prepareScoring(attempt, work, testResults)
     for (const [fingerprint, scorer] of scorers) {
-      const score = await scoreWork(attempt, scorer, work, testResults)
+      const score = await scoreWith(scorer)
       await log.saveScore(fingerprint, { [scorer.name]: score }, isLast())
     }
   } finally {

@@ -1,13 +1,7 @@
 import pLimit from 'p-limit'
 import type { Tree } from '../base/files/tree.ts'
-import type {
-  AgentTermination,
-  Claim,
-  Conditions,
-  Spend,
-  State,
-  TranscriptEvent,
-} from '../data/record.ts'
+import type { AgentTermination, Claim, Conditions, Spend, State } from '../data/record.ts'
+import type { TranscriptEvent } from '../data/transcript.ts'
 import { countPassed, failedIn, type Grade } from '../parts/grader/grade.ts'
 import type { StoredScore } from '../parts/scorer/scorer.ts'
 import { putBlob, putTree } from './blobs.ts'

@@ -1,5 +1,6 @@
 import type { Spend, TestResult } from '../data/record.ts'
-import { type TranscriptEvent, totalKnown } from '../data/record.ts'
+import { totalKnown } from '../data/record.ts'
+import type { TranscriptEvent } from '../data/transcript.ts'
 import type { Grade } from '../parts/grader/grade.ts'
 import type { Outcome } from './attempts.ts'
 import { getBlob, getTree } from './blobs.ts'

@@ -105,3 +105,10 @@ test('compares arms on a scorer’s value, and suggests its name', async () => {
   expect((await on('touched')).comparisons).toMatchObject([{ on: 'touched', difference: 1 }])
   await expect(on('tuched')).rejects.toThrow('Did you mean "touched"?')
 })
+
+test('refuses a mistyped name in a comparison of an arm that is left out', async () => {
+  const compare = [['a', 'absent', { on: 'suceeded' }]]
+  await expect(runArms(folder(answerTask()), { a: { agent } }, { compare })).rejects.toThrow(
+    'Did you mean "succeeded"?',
+  )
+})

@@ -1,4 +1,6 @@
-import { MEASURES, type On, RATES, type TrialFigures } from '../../data/record.ts'
+import type { On } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
+import type { TrialFigures } from '../../data/record.ts'
 import { type Moments, momentsOf } from '../../stats/means.ts'
 import type { ArmSummary } from '../summary/arm.ts'
 import { rateOf } from '../summary/figures.ts'
@@ -29,7 +31,7 @@ export interface BaselineFile {
   problem: string | null
 }
 
-export const shortFingerprint = ({ id }: TrialFigures) => id.slice(0, 8)
+export const shortTrialId = ({ id }: TrialFigures) => id.slice(0, 8)
 const shortHash = (hash: string | null) => hash?.slice(0, 16) ?? null
 
 export function baselineOf(
@@ -57,7 +59,7 @@ export function baselineOf(
     task,
     scripted: arm.scripted,
     gradedBy: shortHash(arm.tasks.find(({ name }) => name === task)?.gradedBy ?? null),
-    trials: trials.map(shortFingerprint).join(' '),
+    trials: trials.map(shortTrialId).join(' '),
     rates: Object.fromEntries(rates),
     measures: Object.fromEntries(measures),
   }

@@ -1,4 +1,4 @@
-import type { On } from '../../data/record.ts'
+import type { On } from '../../data/metrics.ts'
 import type { Difference, Stratum } from '../../stats/difference.ts'
 import { fisher } from '../../stats/fisher.ts'
 import { differenceOf } from '../summary/contrast.ts'

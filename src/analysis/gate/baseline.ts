@@ -9,7 +9,7 @@ import {
   type BaselineFile,
   baselineOf,
   figureOf,
-  shortFingerprint,
+  shortTrialId,
 } from '../baseline/baseline.ts'
 import { type Regression, type RegressionTest, testRegression } from '../baseline/regression.ts'
 import {
@@ -165,7 +165,7 @@ function rowsOf(arm: Witness, demand: BaselineDemand, file: BaselineFile): Row[]
     }
     const then = figureOf(baseline, demand.on) ?? refuse(`has no ${keyOf(demand.on)}.`)
     const ids = new Set(baseline.trials.split(' '))
-    return { task, all, then, fresh: all.filter((trial) => !ids.has(shortFingerprint(trial))) }
+    return { task, all, then, fresh: all.filter((trial) => !ids.has(shortTrialId(trial))) }
   })
 }
 

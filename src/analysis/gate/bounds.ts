@@ -1,6 +1,7 @@
 import { plural } from '../../base/units.ts'
 import { taskLabel } from '../../base/words.ts'
-import type { MeasureName, Metric, TrialFigures } from '../../data/record.ts'
+import type { MeasureName, Metric } from '../../data/metrics.ts'
+import type { TrialFigures } from '../../data/record.ts'
 import { meanInterval, momentsOf } from '../../stats/means.ts'
 import type { ArmSummary } from '../summary/arm.ts'
 import { rateOf } from '../summary/figures.ts'

@@ -1,5 +1,5 @@
 import { sum } from 'simple-statistics'
-import type { Metric, RateName } from '../../data/record.ts'
+import type { Metric, RateName } from '../../data/metrics.ts'
 import type { Interval } from '../../stats/arguments.ts'
 import { wilson } from '../../stats/rates.ts'
 

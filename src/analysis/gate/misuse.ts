@@ -1,6 +1,7 @@
 import { inspect } from 'node:util'
 import { suggest } from '../../base/input/suggest.ts'
-import { MEASURES, type Metric, type On, RATES } from '../../data/record.ts'
+import type { Metric, On } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
 import { faultOfMargin, floorOf, isRate, keyOf } from '../summary/quantity.ts'
 
 // Checked by hand, since zod would slow the start of every worker.

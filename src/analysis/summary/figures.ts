@@ -1,5 +1,6 @@
 import { mean, sum } from 'simple-statistics'
-import type { Rate } from '../../data/record.ts'
+import type { MeasureName, Metric, On, Rate, RateName } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
 import {
   AGENT_TERMINATIONS,
   type AgentTermination,
@@ -7,12 +8,6 @@ import {
   counts,
   INFRASTRUCTURE_ERRORS,
   type InfrastructureError,
-  MEASURES,
-  type MeasureName,
-  type Metric,
-  type On,
-  RATES,
-  type RateName,
   type TrialFigures,
   totalKnown,
 } from '../../data/record.ts'

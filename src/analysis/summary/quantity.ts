@@ -1,16 +1,8 @@
 import { compact, dollars, duration, percent, points } from '../../base/units.ts'
 import type { Quantity } from '../../data/comparison.ts'
-import type { CheckRateName } from '../../data/record.ts'
-import {
-  counts,
-  isCheckRate,
-  type MeasureName,
-  type Metric,
-  type On,
-  RATES,
-  type RateName,
-  type TrialFigures,
-} from '../../data/record.ts'
+import type { CheckRateName, MeasureName, Metric, On, RateName } from '../../data/metrics.ts'
+import { isCheckRate, RATES } from '../../data/metrics.ts'
+import { counts, type TrialFigures } from '../../data/record.ts'
 import type { Interval } from '../../stats/arguments.ts'
 
 export function isRate(on: On | string): on is RateName | Metric<'rate'> {

@@ -1,5 +1,6 @@
 import { quantileSorted, sum } from 'simple-statistics'
-import type { GateResult, Rate } from '../../data/record.ts'
+import type { Rate } from '../../data/metrics.ts'
+import type { GateResult } from '../../data/record.ts'
 import type { Tally } from '../../data/tally.ts'
 import type { StoredArm, StoredExperiment, StoredRun } from '../../store/read.ts'
 import type { ArmSummary } from './arm.ts'

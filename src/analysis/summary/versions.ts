@@ -1,4 +1,4 @@
-import type { Rate } from '../../data/record.ts'
+import type { Rate } from '../../data/metrics.ts'
 import type { Interval } from '../../stats/arguments.ts'
 import { newcombe } from '../../stats/rates.ts'
 import type { ArmSummary } from './arm.ts'

@@ -1,6 +1,6 @@
 import { percent, plural, range } from '../../base/units.ts'
 import { listCounts } from '../../base/words.ts'
-import type { Rate } from '../../data/record.ts'
+import type { Rate } from '../../data/metrics.ts'
 import type { ArmSummary } from './arm.ts'
 import type { Figures } from './figures.ts'
 

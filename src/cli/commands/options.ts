@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { messageOf } from '../../base/errors.ts'
+import { listChoices } from '../../base/words.ts'
 import { SANDBOX_NAMES, sandboxesThat } from '../../parts/sandbox/registry.ts'
 
 export function parseCount(text: string): number {
@@ -39,4 +40,4 @@ export const exitWith = (code: number) => {
   process.exitCode = code
 }
 
-export const SANDBOX_HELP = `${SANDBOX_NAMES.slice(0, -1).join(', ')} or ${SANDBOX_NAMES.at(-1)}`
+export const SANDBOX_HELP = listChoices(SANDBOX_NAMES)

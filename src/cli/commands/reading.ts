@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { FORMAT_NAMES } from '../../../reporters/export/formats.ts'
-import { MEASURES, RATES } from '../../data/record.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
 import {
   armsOption,
   exitWith,

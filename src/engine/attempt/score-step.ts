@@ -8,30 +8,26 @@ import { briefFor } from '../prepare/briefing.ts'
 import type { Attempt } from './attempt.ts'
 import { scoreContext } from './score-context.ts'
 
-/** Has one scorer judge what an agent left. */
-export function scoreWork(
-  attempt: Attempt,
-  scorer: PreparedScorer,
-  work: AgentWork,
-  testResults: TestResult[],
-): Promise<StoredScore> {
-  const {
-    db,
-    signal,
-    trial: { id, number, arm, cell },
-  } = attempt
-  return attempt.blaming('grader_error', async () => {
-    const { toolCalls, ...exchange } = await storedExchange(db, id)
-    const given = await briefFor(arm, cell, { prompt: exchange.prompt, number })
-    const trial: ScoredTrial = {
-      ...exchange,
-      actions: knownActions(exchange.transcript, toolCalls),
-      before: filesOf(given.workspace),
-      after: filesOf(work.workspace ?? new Map()),
-      reply: work.reply,
-      claim: work.claim,
-      testResults,
+/** Reads a trial once, and gives the function that has one scorer judge it. */
+export async function prepareScoring(attempt: Attempt, work: AgentWork, testResults: TestResult[]) {
+  const { id, number, arm, cell } = attempt.trial
+  const { record, given } = await attempt.blaming('grader_error', async () => {
+    const { toolCalls, ...exchange } = await storedExchange(attempt.db, id)
+    const actions = knownActions(exchange.transcript, toolCalls)
+    return {
+      record: { ...exchange, actions, reply: work.reply, claim: work.claim, testResults },
+      given: await briefFor(arm, cell, { prompt: exchange.prompt, number }),
     }
-    return arm.redactor.data(await scorer.score(trial, scoreContext(cell, work, signal)))
   })
+  const context = scoreContext(cell, work, attempt.signal)
+  return (scorer: PreparedScorer): Promise<StoredScore> =>
+    attempt.blaming('grader_error', async () => {
+      // Each scorer gets a copy, so that its score can't depend on what another did to the lists.
+      const trial: ScoredTrial = {
+        ...structuredClone(record),
+        before: filesOf(given.workspace),
+        after: filesOf(work.workspace ?? new Map()),
+      }
+      return arm.redactor.data(await scorer.score(trial, context))
+    })
 }

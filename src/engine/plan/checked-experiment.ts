@@ -1,6 +1,7 @@
 import type { PlannedComparison } from '../../data/comparison.ts'
+import type { Metric } from '../../data/metrics.ts'
 import type { ArmProfile } from '../../data/profile.ts'
-import type { GateResult, Metric } from '../../data/record.ts'
+import type { GateResult } from '../../data/record.ts'
 import type { StopRule } from './stopping.ts'
 
 export interface ExperimentOutline {

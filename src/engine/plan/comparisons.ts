@@ -8,8 +8,9 @@ import { milliseconds } from '../../base/input/values.ts'
 import { plural } from '../../base/units.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import type { DeclaredComparison, PlannedComparison } from '../../data/comparison.ts'
+import type { Metric, On } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
 import type { ArmProfile } from '../../data/profile.ts'
-import { MEASURES, type Metric, type On, RATES } from '../../data/record.ts'
 import type { Rates } from '../../stats/arguments.ts'
 import { sequentialDesign } from '../../stats/sequential/design.ts'
 
@@ -47,6 +48,8 @@ export interface Declaration {
   comparisons: DeclaredComparison[]
   /** The experiment's `rate()`s and `measure()`s. */
   metrics?: Metric[]
+  /** An arm that this run leaves out has scorers, whose values' names are therefore unknown. */
+  hasUnloadedScorers?: boolean
 }
 
 const subjectOf = ({ arms }: Pick<PlannedComparison, 'arms'>) => `compare("${arms.join('", "')}")`
@@ -57,7 +60,7 @@ function refuse(comparison: PlannedComparison, fault: string): never {
 
 /** The declared comparisons whose arms all run, and those arms with the `n` that they set. */
 export function readComparisons(
-  { arms, comparisons }: Declaration,
+  { arms, comparisons, hasUnloadedScorers }: Declaration,
   design = maxNFor,
   scored: Metric[] = [],
 ) {
@@ -66,6 +69,7 @@ export function readComparisons(
   const isUnloaded = ({ pairs, options }: DeclaredComparison) => {
     const { on = 'succeeded', stopEarly } = Object(options)
     return (
+      hasUnloadedScorers &&
       !stopEarly &&
       typeof on === 'string' &&
       !NAMES.some((name) => name === on) &&

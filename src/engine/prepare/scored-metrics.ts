@@ -1,6 +1,7 @@
 import { explained, SetupError } from '../../base/errors.ts'
-import type { Metric } from '../../data/record.ts'
-import { MEASURES, RATES } from '../../data/record.ts'
+import type { Memo } from '../../base/memo.ts'
+import type { Metric } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
 import { loadScorers } from '../../parts/scorer/registry.ts'
 import type { Declaration } from '../plan/comparisons.ts'
 import { parseArm } from './arm-schema.ts'
@@ -9,13 +10,15 @@ import { parseArm } from './arm-schema.ts'
 export async function scoredMetricsOf(
   { arms, metrics = [] }: Declaration,
   root: string,
+  memo: Memo,
 ): Promise<Metric[]> {
   const taken = [...RATES, ...MEASURES, ...metrics.map(({ name }) => name)]
   const scored = new Map<string, Metric>()
   for (const arm of arms.filter(({ options }) => Object(options).scorers)) {
     const { scorers } = parseArm(arm)
     await explained(`Arm "${arm.name}": `, async () => {
-      for (const metric of (await loadScorers(scorers, root)).flatMap((one) => one.metrics ?? [])) {
+      const loaded = await memo.once(['scorers', root, scorers], () => loadScorers(scorers, root))
+      for (const metric of loaded.flatMap((one) => one.metrics ?? [])) {
         const { name, scorer } = metric
         const rival = scored.get(name)?.scorer ?? scorer
         if (taken.includes(name) || rival !== scorer) {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { listChoices } from '../../base/words.ts'
 import { builtinDescriptor } from './builtin/descriptor.ts'
 import { cliDescriptor } from './cli/descriptor.ts'
 import { commandDescriptor } from './command.ts'
@@ -29,12 +30,10 @@ export const AGENT_DESCRIPTORS: AgentDescriptor[] = AGENTS
 /** The kinds that a flag or a request can name. */
 export const AGENT_NAMES = AGENTS.filter((one) => one.capabilities.byName).map(({ kind }) => kind)
 
-const usages = AGENTS.map(({ usage }) => usage)
-
 export const agentSchema = z.discriminatedUnion(
   'kind',
   AGENTS.map(({ schema }) => schema) as [Registered['schema']],
-  { error: `Use ${usages.slice(0, -1).join(', ')} or ${usages.at(-1)}.` },
+  { error: `Use ${listChoices(AGENTS.map(({ usage }) => usage))}.` },
 )
 
 export type AgentSettings = z.output<typeof agentSchema>

@@ -1,6 +1,6 @@
 import { hashData } from '../../base/hash.ts'
 import { effectOf } from '../../data/actions.ts'
-import type { TranscriptEvent } from '../../data/record.ts'
+import type { TranscriptEvent } from '../../data/transcript.ts'
 
 // How pytest, unittest, TAP, Jest, Vitest, Go and Cargo start a line about a failure.
 const FAILURE =

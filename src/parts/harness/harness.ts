@@ -1,5 +1,6 @@
 import type { Files } from '../../base/files/view.ts'
-import type { AuditFinding, Claim, TestResult, TranscriptEvent } from '../../data/record.ts'
+import type { AuditFinding, Claim, TestResult } from '../../data/record.ts'
+import type { TranscriptEvent } from '../../data/transcript.ts'
 
 /** What a harness adds for one trial. */
 interface Briefing {

@@ -1,5 +1,6 @@
 import { listNames } from '../../base/words.ts'
-import type { AuditFinding, TranscriptEvent } from '../../data/record.ts'
+import type { AuditFinding } from '../../data/record.ts'
+import type { TranscriptEvent } from '../../data/transcript.ts'
 import type { AuditedTrial } from './harness.ts'
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*[._](test|spec)\.\w+|(tests?|__tests__)\/.*)$/

@@ -26,7 +26,7 @@ export function closeOf(child: ChildProcess): Promise<number> {
 }
 
 /** One that never started, or that a signal ended, has no exit code, and execa says why. */
-export function processResultOf(ended: {
+export function fromExeca(ended: {
   exitCode?: number
   stdout?: string
   stderr?: string

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { explained, messageOf, SetupError } from '../../base/errors.ts'
 import { check, strict } from '../../base/input/check.ts'
 import { text } from '../../base/input/values.ts'
-import type { Metric } from '../../data/record.ts'
+import type { Metric } from '../../data/metrics.ts'
 import { SandboxError } from '../sandbox/sandbox.ts'
 import type { PreparedScorer, Scorer, ScorerDescriptor } from './scorer.ts'
 

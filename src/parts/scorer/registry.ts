@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { listChoices } from '../../base/words.ts'
 import { moduleScorerDescriptor } from './module.ts'
 import type { ScorerDescriptor } from './scorer.ts'
 
@@ -8,7 +9,7 @@ const SCORERS = [moduleScorerDescriptor]
 export const scorerSchema = z.discriminatedUnion(
   'kind',
   SCORERS.map(({ schema }) => schema) as [(typeof SCORERS)[number]['schema']],
-  { error: `Use ${SCORERS.map(({ usage }) => usage).join(' or ')}.` },
+  { error: `Use ${listChoices(SCORERS.map(({ usage }) => usage))}.` },
 )
 
 export type ScorerSettings = z.output<typeof scorerSchema>

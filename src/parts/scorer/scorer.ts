@@ -1,7 +1,9 @@
 // The seam for all that judges a trial beside its hidden tests.
 
 import type { z } from 'zod'
-import type { Action, AgentTermination, Metric, Score } from '../../data/record.ts'
+import type { Metric } from '../../data/metrics.ts'
+import type { AgentTermination, Score } from '../../data/record.ts'
+import type { Action } from '../../data/transcript.ts'
 import type { AuditedTrial } from '../harness/harness.ts'
 import type { Command, Exit } from '../sandbox/sandbox.ts'
 

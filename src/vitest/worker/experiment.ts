@@ -54,6 +54,11 @@ export class DeclaredExperiment {
     return this.#suite.name
   }
 
+  /** An arm that this run leaves out, and whose scorers are therefore never loaded. */
+  get unloadedArm(): ArmEntry | undefined {
+    return this.arms.find((arm) => !isSelected(arm) && Object(arm.data.options).scorers)
+  }
+
   addArm(arm: ArmEntry): void {
     if (this.arms.some(({ name }) => name === arm.name)) {
       throw new Error(`Experiment "${this.name}" has two arms named "${arm.name}". Rename one.`)
@@ -129,6 +134,7 @@ export class DeclaredExperiment {
         gates: this.gates.map(({ name, advisory }) => ({ name, advisory })),
         comparisons: this.comparisons,
         metrics: metricsOf(this.#suite),
+        hasUnloadedScorers: Boolean(this.unloadedArm),
         gateStops: await this.#rehearse(),
       })
       .catch(rethrow)
@@ -154,11 +160,12 @@ function testsIn({ tasks }: RunnerTestSuite): RunnerTask[] {
 /** Checks every selected arm of the file, and resolves its prompts, before any of them runs. */
 async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
   const arms = DeclaredExperiment.allArms().filter(isSelected)
-  const declarations = [...experiments].map(([suite, { arms, comparisons }]) => ({
+  const declarations = [...experiments].map(([suite, { arms, comparisons, unloadedArm }]) => ({
     file: suite.file.name,
     arms: arms.filter(isSelected).map(({ data }) => data),
     comparisons,
     metrics: metricsOf(suite),
+    hasUnloadedScorers: Boolean(unloadedArm),
   }))
   const checked = await engine().check(declarations).catch(rethrow)
   const prompts = new Map<ArmEntry, string[][] | undefined>()

@@ -10,11 +10,11 @@ import { judgeVersus, type VersusOptions } from '../../analysis/gate/versus.ts'
 import { faultOfQuantity } from '../../analysis/summary/quantity.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { Quantity } from '../../data/comparison.ts'
-import type { MeasureName, Metric, On, RateName, ScoreName } from '../../data/record.ts'
+import type { MeasureName, Metric, On, RateName, ScoreName } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
 import { ALPHA } from '../../stats/arguments.ts'
 import type { Arm } from './arm.ts'
 import { contrastsOf, entriesOf } from './contrast.ts'
-import { isSelected } from './declare.ts'
 import type { ArmEntry } from './entries.ts'
 import { Evidence } from './evidence.ts'
 import { DeclaredExperiment } from './experiment.ts'
@@ -70,11 +70,10 @@ function match<Demand extends Quantity>(
   }
 
   const misuse = misuseOf(matcher, on, options, allMetricsOf(experiment))
-  if (misuse && typeof on === 'string') {
+  if (typeof on === 'string' && ![...RATES, ...MEASURES].some((name) => name === on)) {
     // The name may be that of a scorer's value which this run never loaded, its arm being left out.
-    const { arms } = DeclaredExperiment.of(evidence.gate)
-    const unloaded = arms.find((arm) => !isSelected(arm) && Object(arm.data.options).scorers)
-    if (unloaded) evidence.witness(unloaded)
+    const { unloadedArm } = DeclaredExperiment.of(evidence.gate)
+    if (unloadedArm) evidence.witness(unloadedArm)
   }
   if (misuse) evidence.refuse(`${matcher}: ${misuse}`)
   if (matcher !== 'toHaveRate') evidence.requirePlainGate(matcher)

@@ -1,14 +1,9 @@
 import { inspect } from 'node:util'
 import { type RunnerTestSuite, TestRunner } from 'vitest'
 import { messageOf } from '../../base/errors.ts'
-import {
-  counts,
-  type FullRecord,
-  MEASURES,
-  type Metric,
-  type OwnValues,
-  RATES,
-} from '../../data/record.ts'
+import type { Metric } from '../../data/metrics.ts'
+import { MEASURES, RATES } from '../../data/metrics.ts'
+import { counts, type FullRecord, type OwnValues } from '../../data/record.ts'
 import { requireDeclaring } from './declare.ts'
 
 type Read<Value> = (trial: FullRecord) => Value | null | Promise<Value | null>

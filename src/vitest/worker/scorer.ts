@@ -1,4 +1,4 @@
-import type { ScoreName } from '../../data/record.ts'
+import type { ScoreName } from '../../data/metrics.ts'
 
 export interface ScorerSetting {
   kind: 'module'

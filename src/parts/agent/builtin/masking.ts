@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import type { MaskedFailure } from '../../../data/record.ts'
+import type { MaskedFailure } from '../../../data/transcript.ts'
 import type { Command, Exit } from '../../sandbox/sandbox.ts'
 import { type Site, sitesIn } from './sites.ts'
 import type { Exec } from './tool.ts'

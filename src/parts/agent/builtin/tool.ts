@@ -1,4 +1,4 @@
-import type { MaskedFailure } from '../../../data/record.ts'
+import type { MaskedFailure } from '../../../data/transcript.ts'
 import type { ToolSpec } from '../../provider/model.ts'
 import type { AgentContext } from '../agent.ts'
 

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Lines, parseJson } from '../../../base/lines.ts'
 import { quote } from '../../../base/shell.ts'
-import type { Effect, TranscriptEvent } from '../../../data/record.ts'
+import type { TranscriptEvent } from '../../../data/transcript.ts'
 import type { Exit, Sandbox } from '../../sandbox/sandbox.ts'
 import { SandboxError } from '../../sandbox/sandbox.ts'
 import type { AgentContext } from '../agent.ts'
@@ -45,10 +45,10 @@ export class TranscriptWriter {
     if (text?.trim()) this.#log.record({ type, text: clipped(text) })
   }
 
-  call(id: string, name: string, input: unknown, effect?: Effect): void {
+  call(id: string, name: string, input: unknown): void {
     if (this.#calls.has(id)) return
     this.#calls.add(id)
-    this.#log.record({ type: 'tool_call', id, name, input, ...(effect && { effect }) })
+    this.#log.record({ type: 'tool_call', id, name, input })
     this.begin()
   }
 

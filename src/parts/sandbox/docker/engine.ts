@@ -5,7 +5,7 @@ import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
 import { runProgram } from '../../../base/program.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, type ProcessResult, processResultOf } from '../child.ts'
+import { fromExeca, lastWords, type ProcessResult } from '../child.ts'
 
 const ANSWER_MS = 30_000
 
@@ -36,7 +36,7 @@ export class Engine {
       cancelSignal: signal,
       input: stdin ?? '',
     })
-    return processResultOf(ended)
+    return fromExeca(ended)
   }
 
   /** Gives the engine's number of processors, or why it doesn't answer. */

@@ -2,7 +2,7 @@ import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
 import { runProgram } from '../../../base/program.ts'
 import type { BackendContext } from '../backend.ts'
-import { lastWords, processResultOf } from '../child.ts'
+import { fromExeca, lastWords } from '../child.ts'
 import type { NemoclawSettings } from './options.ts'
 
 /** The release whose source and manual this driver follows. */
@@ -41,7 +41,7 @@ export async function checkNemoclaw(
   )
   const env = { ...Object.fromEntries(passed), NEMOCLAW_DISABLE_TELEMETRY: '1' }
   const options = { cwd: '/', env, stdin: 'ignore', timeout: 60_000, reject: false } as const
-  const result = processResultOf(await runProgram(path, ['--version'], options))
+  const result = fromExeca(await runProgram(path, ['--version'], options))
   const [version, major, minor, patch] = /(\d+)\.(\d+)\.(\d+)\S*/.exec(result.stdout) ?? []
   const otherwise = "Or choose another sandbox, such as sandbox: 'local'."
   if (result.code !== 0 || !version) {
