@@ -81,6 +81,7 @@ test.for([
     'must be an object with values, and a score(trial) method',
   ],
   [{ 'a.mjs': 'export default { values: {}, score() {} }' }, 'Name at least one'],
+  [{ 'a.mjs': 'export default { values: { a: {} }, score() {} }' }, "Give { kind: 'rate' }"],
   [{ 'a.mjs': Buffer.from('\ufeff1', 'utf16le') }, 'Save it as UTF-8'],
   [
     { 'a.mjs': scorer('succeeded') },

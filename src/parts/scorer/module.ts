@@ -13,7 +13,10 @@ const schema = strict({ kind: z.literal('module'), path: text })
 const valuesSchema = z
   .record(
     text,
-    strict({ kind: z.enum(['rate', 'measure']), better: z.enum(['higher', 'lower']).optional() }),
+    strict({
+      kind: z.enum(['rate', 'measure'], "Give { kind: 'rate' } or { kind: 'measure' }."),
+      better: z.enum(['higher', 'lower']).optional(),
+    }),
   )
   .refine(
     (values) => Object.keys(values).length > 0,
