@@ -2,7 +2,8 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { judgeKinds } from '../../src/analysis/gate/kinds.ts'
 import { findings } from '../../src/analysis/tally/findings.ts'
-import { FORBIDDEN, readKindMap, wordsIn } from '../../src/analysis/tally/kinds.ts'
+import { FORBIDDEN, wordsIn } from '../../src/analysis/tally/hints.ts'
+import { readKindMap } from '../../src/analysis/tally/kinds.ts'
 import { picksIn } from '../../src/analysis/tally/picks.ts'
 import { MERGES, tallyOf } from '../../src/analysis/tally/tally.ts'
 import { hashBytes } from '../../src/base/hash.ts'
@@ -139,4 +140,41 @@ test('finds forbidden words in their usual forms, and not inside other words', (
   expect(() => findings({ seed: 1, kinds: { leak: ['A leak in {file}'], b: ['x'] } })).toThrow(
     'says "leak"',
   )
+})
+
+const mapOf = (content) => readKindMap(join(folder({ map: content }), 'map'), 'map').byId
+
+test.for([
+  'id,title,kind\nF1,Key in log,secret\nF2,"Token,\nin URL",Secret\nF3,Slow loop,speed',
+  'Review, March\n\nIssue,Kind\nF1,secret\nF2,secret\nF3,speed',
+  'Kind;No.;ID\nsecret;1;F1\nsecret;2;F2\nspeed;3;F3',
+  'Ticket\tBucket\nF1\tsecret\nF2\tsecret\nF3\tspeed',
+  'F1,secret,a note\nF2,secret,\nF3,speed,another',
+  '{ "F1": "secret", "F2": "Secret", "F3": "speed" }',
+])('finds the ids and kinds of %j', (content) => {
+  expect(mapOf(content)).toEqual({ F1: 'secret', F2: 'secret', F3: 'speed' })
+})
+
+test.for([
+  ['F1,Key in log,secret\nF2,Token in URL,secret', 'several columns that could hold the kinds'],
+  ['{\n"F1": "secret",\n"F1": "speed"\n}', 'map:3: F1 is both "secret" and "speed"'],
+  [
+    Buffer.from('F1,\xf1\xe5\xea\xf0\xe5\xf2\nF2,\xee\xf8\xe8\xe1\xea\xe0', 'latin1'),
+    'Save it as UTF-8',
+  ],
+  [Buffer.from('F1,s\xe9curit\xe9\nF2,d\xe9lai', 'latin1'), 'Save it as UTF-8'],
+])('refuses a kind map that it could misread: %#', ([content, message]) => {
+  expect(() => mapOf(content)).toThrow(message)
+})
+
+test.for([
+  '7,"It leaks.\n2, as it says, is worse"\n5,Slow',
+  'rank,id,reason\n1,7,"It leaks. 2, as it says, is worse"\n2,5,Slow',
+  'My picks\n#\tFinding\tWhy\n1\t7\tIt leaks. 2, as it says, is worse\n2\t5\tSlow',
+  '1,7,"It leaks. 2, as it says, is worse"\n2,5,Slow',
+])('takes no vote from a rank, or from the second line of a cell: %j', (text) => {
+  expect(picksIn(text, ['1', '2', '5', '7']).picks).toEqual([
+    { id: '7', reason: 'It leaks. 2, as it says, is worse' },
+    { id: '5', reason: 'Slow' },
+  ])
 })

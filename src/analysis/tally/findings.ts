@@ -1,6 +1,7 @@
 import { hashBytes, hashData } from '../../base/hash.ts'
 import { suggest } from '../../base/input/suggest.ts'
-import { FORBIDDEN, type KindMap, wordsIn } from './kinds.ts'
+import { FORBIDDEN, wordsIn } from './hints.ts'
+import type { KindMap } from './kinds.ts'
 import { PHRASINGS, REQUESTS } from './phrasings.ts'
 import { hintsMessage } from './validity.ts'
 

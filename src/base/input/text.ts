@@ -16,6 +16,18 @@ export function readText(path: string, shown: string): string {
   )
 }
 
+/** As `readText`, and takes the Shift_JIS that Excel saves in Japan too. */
+export function readSheet(path: string, shown: string): string {
+  const bytes = readBytes(path, shown)
+  // The letters of Windows-1251 and 1252 would decode too, as half-width kana and rare kanji.
+  const japanese = !/[\x80-\xff]/.test(bytes.toString('latin1').replace(/[\x81-\x9f]./g, ''))
+  const text = decode(bytes) ?? (japanese ? decode(bytes, 'shift_jis') : undefined)
+  if (text !== undefined) return text
+  throw new SetupError(
+    `${shown} is not UTF-8 text (it may be Windows-1251, Windows-1252 or UTF-16). Save it as UTF-8.`,
+  )
+}
+
 /** For answers, which are counted by their ids: a wrong guess garbles no more than a reason. */
 export function decodeLeniently(bytes: Uint8Array): string {
   const wide = bytes[0] === 0 ? 'utf-16be' : bytes[1] === 0 ? 'utf-16le' : undefined

@@ -11,6 +11,12 @@ export function readYaml<Schema extends z.ZodType>(
   schema: Schema,
 ): z.output<Schema> {
   const text = readText(path, shown)
+  const conflict = text.split('\n').findIndex((line) => line.startsWith('<<<<<<< '))
+  if (conflict >= 0) {
+    throw new SetupError(
+      `${shown}:${conflict + 1}: this is a marker of a merge conflict. Resolve it.`,
+    )
+  }
   const lineCounter = new LineCounter()
   const document = parseDocument(text, { lineCounter, prettyErrors: false })
   const at = (offset = 0) => `${shown}:${lineCounter.linePos(offset).line || 1}`

@@ -1,4 +1,4 @@
-import { FORBIDDEN, wordsIn } from '../../analysis/tally/kinds.ts'
+import { FORBIDDEN, wordsIn } from '../../analysis/tally/hints.ts'
 import { picksIn } from '../../analysis/tally/picks.ts'
 import {
   type Answer,
