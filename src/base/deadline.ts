@@ -1,9 +1,8 @@
-/** A timer set past this fires at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1
+import { afterAwakeMs } from './awake.ts'
 
 /**
- * Runs `work` with a signal that aborts along with `signal`, or after `ms`. On Node 20, the timer
- * of `AbortSignal.any([signal, AbortSignal.timeout(ms)])` can be collected and never fire.
+ * Runs `work` with a signal that aborts along with `signal`, or after `ms` awake. On Node 20, the
+ * timer of `AbortSignal.any([signal, AbortSignal.timeout(ms)])` can be collected and never fire.
  */
 export async function withDeadline<T>(
   signal: AbortSignal,
@@ -12,13 +11,13 @@ export async function withDeadline<T>(
 ): Promise<T> {
   const either = new AbortController()
   const abort = () => either.abort()
-  const timer = ms === undefined ? undefined : setTimeout(abort, Math.min(ms, MAX_TIMER_MS))
+  const cancelTimer = ms === undefined ? undefined : afterAwakeMs(ms, abort)
   signal.addEventListener('abort', abort)
   try {
     signal.throwIfAborted()
     return await work(either.signal)
   } finally {
-    clearTimeout(timer)
+    cancelTimer?.()
     signal.removeEventListener('abort', abort)
   }
 }

@@ -4,6 +4,7 @@ import { sql } from 'kysely'
 import { SetupError } from '../base/errors.ts'
 import { DEFAULT_FOLDER } from '../base/files/state-folder.ts'
 import { plural } from '../base/units.ts'
+import { unsavedFolder } from '../engine/attempt/rescue.ts'
 import { hasOpenAttempts } from '../store/ownership.ts'
 import { pruneRuns } from '../store/prune.ts'
 import { shownRuns } from '../store/read.ts'
@@ -58,6 +59,7 @@ export async function clean(options: CleanOptions): Promise<void> {
     }
     const hadCache = existsSync(cache)
     rmSync(cache, { recursive: true, force: true })
+    if (yes && all) rmSync(unsavedFolder(settings.root), { recursive: true, force: true })
     const what = `${plural(pruned.runs, 'run')}, with ${plural(pruned.trials, 'finished trial')} that no other run uses`
     const runsLine =
       pruned.runs === 0

@@ -20,4 +20,6 @@ export interface Price {
   output: number
   cacheRead?: number
   cacheWrite?: number
+  /** For Anthropic's one-hour cache. Default: twice `input`, as Anthropic charges. */
+  cacheWrite1h?: number
 }

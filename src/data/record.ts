@@ -26,6 +26,17 @@ export type AgentTermination = (typeof AGENT_TERMINATIONS)[number]
 export type InfrastructureError = (typeof INFRASTRUCTURE_ERRORS)[number]
 export type Termination = AgentTermination | InfrastructureError
 
+/** What befell a trial that still counts, since its agent could have caused it or got past it. */
+export const DISTURBANCES = [
+  'paused',
+  'disk_full',
+  'killed',
+  'request_rejected',
+  'slow_reply',
+] as const
+
+export type Disturbance = (typeof DISTURBANCES)[number]
+
 export type Claim = 'done' | 'not_done'
 
 /** Something that a harness or another scorer found wrong with a trial. */
@@ -140,6 +151,7 @@ export interface TrialFigures extends Spend, Conditions, Checks {
   termination: Termination | null
   /** Why the trial ended as it did, in words. */
   detail: string | null
+  disturbances: Disturbance[]
   /** Null where there are no hidden tests, or the trial doesn't count. */
   testsPassed: boolean | null
   tests: { passed: number; total: number } | null

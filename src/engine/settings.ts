@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { SetupError } from '../base/errors.ts'
 import { check, strict } from '../base/input/check.ts'
+import { closest } from '../base/input/suggest.ts'
 import type { DockerOptions } from '../parts/sandbox/docker/options.ts'
 import type { NemoclawOptions } from '../parts/sandbox/nemoclaw/options.ts'
 import type { SandboxOptions } from '../parts/sandbox/registry.ts'
@@ -111,4 +112,20 @@ export function resolveSettings(root: string, options: unknown, env: NodeJS.Proc
     shard: shardOf(env.TRIALS_SHARD),
     sandboxOptions: sandboxOptionsIn(given),
   }
+}
+
+// The last two are for the bundled experiments, which users copy.
+const OTHER_VARIABLES = ['run', 'shard', 'local', 'token', 'leaseMs', 'model', 'rewriter']
+
+/** A warning for each variable that looks like one of ours, and that nothing reads. */
+export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
+  const known = [...Object.keys(shape), ...OTHER_VARIABLES].map(variableFor)
+  const rest = (name: string) => name.replace(/^TRIALS_/i, '')
+  return Object.keys(env)
+    .filter((name) => /^TRIALS_/i.test(name) && !known.includes(name))
+    .map((name) => {
+      const near = closest(rest(name), known.map(rest))
+      const fix = near ? `Did you mean TRIALS_${near}?` : `Ours are ${known.join(', ')}.`
+      return `${name} is set, and is no variable of vitest-trials, so it has no effect. ${fix}`
+    })
 }

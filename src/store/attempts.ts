@@ -1,6 +1,13 @@
 import pLimit from 'p-limit'
 import type { Tree } from '../base/files/tree.ts'
-import type { AgentTermination, Claim, Conditions, Spend, State } from '../data/record.ts'
+import type {
+  AgentTermination,
+  Claim,
+  Conditions,
+  Disturbance,
+  Spend,
+  State,
+} from '../data/record.ts'
 import type { TranscriptEvent } from '../data/transcript.ts'
 import { countPassed, failedIn, type Grade } from '../parts/grader/grade.ts'
 import type { StoredScore } from '../parts/scorer/scorer.ts'
@@ -19,6 +26,19 @@ export interface Outcome {
   snapshot: string | null
   diff: string | null
   claim: Claim | null
+  disturbances?: Disturbance[]
+}
+
+export interface NumberedEvent {
+  index: number
+  event: TranscriptEvent & { atMs: number }
+}
+
+/** What a killed attempt had yet to store of an agent that had ended. */
+export interface EarlierAttempt {
+  attemptId: number
+  spend: Spend
+  unwritten: NumberedEvent[]
 }
 
 /** Writes one attempt down as it happens. Writes take effect in the order of the calls. */
@@ -57,11 +77,14 @@ export class AttemptLog {
     })
   }
 
-  saveOutcome(outcome: Outcome, last: boolean): Promise<void> {
+  /** `from` is the attempt whose agent did the work, where that was an earlier one. */
+  saveOutcome(outcome: Outcome, last: boolean, from?: EarlierAttempt): Promise<void> {
+    const attemptId = from?.attemptId ?? this.#ids.attempt_id
     const { termination, detail, agentMs, reply, diff, workspace, snapshot, claim } = outcome
     return this.#writeResult(last, async (db) => {
       const row = {
         ...this.#ids,
+        attempt_id: attemptId,
         termination,
         detail: JSON.stringify(detail),
         agent_ms: agentMs,
@@ -73,6 +96,12 @@ export class AttemptLog {
         workspace: workspace && (await putTree(db, workspace)),
       }
       await db.insertInto('outcomes').values(row).onConflict(keepFirst).execute()
+      if (from) await this.#complete(db, from)
+      const { disturbances = [] } = outcome
+      if (disturbances.length === 0) return
+      const own = db.selectFrom('attempts').select('conditions').where('id', '=', attemptId)
+      const before = JSON.parse((await own.executeTakeFirst())?.conditions ?? '{}')
+      await this.#update(db, { conditions: JSON.stringify({ ...before, disturbances }) }, attemptId)
     })
   }
 
@@ -117,6 +146,16 @@ export class AttemptLog {
     return this.#write((db) => endAttempt(db, this.#ids.attempt_id, failure))
   }
 
+  async #complete(db: Database, { attemptId, spend, unwritten }: EarlierAttempt): Promise<void> {
+    await this.#update(db, { spend: JSON.stringify(spend) }, attemptId)
+    const own = db.selectFrom('transcript_events').select('id').where('attempt_id', '=', attemptId)
+    const { length: written } = await own.execute()
+    for (const { event } of unwritten.filter(({ index }) => index >= written)) {
+      const row = { attempt_id: attemptId, event: JSON.stringify(event) }
+      await db.insertInto('transcript_events').values(row).execute()
+    }
+  }
+
   /** `last` ends the attempt in the same commit. */
   #writeResult(last: boolean, change: (db: Database) => Promise<unknown>): Promise<void> {
     return this.#write(async (db) => {
@@ -126,8 +165,12 @@ export class AttemptLog {
     })
   }
 
-  #update(db: Database, row: { spend: string } | { conditions: string }) {
-    return db.updateTable('attempts').set(row).where('id', '=', this.#ids.attempt_id).execute()
+  #update(
+    db: Database,
+    row: { spend: string } | { conditions: string },
+    id = this.#ids.attempt_id,
+  ) {
+    return db.updateTable('attempts').set(row).where('id', '=', id).execute()
   }
 
   async #write(change: (db: Database) => Promise<unknown>): Promise<void> {

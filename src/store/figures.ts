@@ -91,6 +91,7 @@ export function figuresFromRows(rows: TrialRows): TrialFigures {
     viewpoint: null,
     concurrency: 1,
     worker: null,
+    disturbances: [],
     ...(JSON.parse(mainAttempt(rows).conditions ?? '{}') as Partial<Conditions>),
     discarded,
   }

@@ -13,7 +13,7 @@ export type Step = 'agent' | 'grade' | 'regrade'
  * The workspace lacks something that grading needs. Its grade was `kept` from an earlier grader, or
  * is of the `partial` workspace, since the hidden tests have changed.
  */
-export type GradeCaveat = 'kept' | 'partial'
+export type GradeCaveat = 'kept' | 'partial' | 'second'
 
 /** A store's tables. What a run planned comes first; trials belong to samples, and outlive it. */
 export interface Tables {

@@ -114,3 +114,8 @@ export async function spentOn(db: Database, runId: number, trialId: number) {
     rewriteUsd: total(await rewrites.select('spend').execute()) ?? 0,
   }
 }
+
+export async function trialUuid(db: Database, trialId: number): Promise<string> {
+  const query = db.selectFrom('trials').select('uuid').where('id', '=', trialId)
+  return (await query.executeTakeFirstOrThrow()).uuid
+}

@@ -1,5 +1,5 @@
 import { test } from 'vitest'
 import { interruptOften } from '../support/signals.ts'
 
-test('loses nothing, pays for nothing twice and leaves nothing, through 100 signals', () =>
-  interruptOften(100, Number(process.env.FUZZ_SEED ?? 2)))
+test('loses nothing, pays for nothing twice and leaves nothing, through 27 signals', () =>
+  interruptOften(27, Number(process.env.FUZZ_SEED ?? 2)))

@@ -18,15 +18,10 @@ const CALLS = {
 }
 
 /**
- * One trial of a `command` agent with a model. Its program is `code`, which has `call(more, init)`
- * for one model call, and `base` for the gateway's address.
+ * A `command` agent with a model. Its program is `code`, which has `call(more, init)` for one model
+ * call, and `base` for the gateway's address.
  */
-export function runCaller(
-  wire,
-  provider,
-  code,
-  { agent = {}, env = {}, root = undefined, ...arm } = {},
-) {
+export function callerArm(wire, provider, code, agent = {}) {
   const [variable, path, body] = CALLS[wire]
   const program = `import { execSync } from 'node:child_process'
 const base = process.env.${variable}
@@ -37,10 +32,19 @@ const call = (more, init) => fetch(base + '${path}', {
 })
 const text = async (more, init) => (await call(more, init)).text()
 ${code}`
-  const options = {
+  return {
     agent: { kind: 'command', run: 'node agent.mjs', model: provider.model, ...agent },
     files: { 'agent.mjs': program },
-    ...arm,
   }
+}
+
+/** One trial of such an agent. */
+export function runCaller(
+  wire,
+  provider,
+  code,
+  { agent = {}, env = {}, root = undefined, ...arm } = {},
+) {
+  const options = { ...callerArm(wire, provider, code, agent), ...arm }
   return runTrial(root ?? folder(answerTask()), options, { env: { ...provider.env, ...env } })
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { NOT_THE_AGENTS } from './blame.ts'
 import { runArms, runTrial } from './engine.ts'
 import { dummyKey, startProvider } from './providers.ts'
 import {
@@ -82,6 +83,28 @@ export function cliContract(kind, { version, rules }) {
       ],
     })
     expect(provider.requests).toHaveLength(3)
+  })
+
+  test('is not blamed for what a proxy answers to a later call', async (context) => {
+    const faults = ['a redirect to a login page', 'a spent budget'].map(
+      (name) => NOT_THE_AGENTS[name][0],
+    )
+    let attempts = 0
+    await using provider = await startProvider(wire, (body) => {
+      if (JSON.stringify(body).includes('echo marked'))
+        return faults[attempts - 1] ?? { text: 'Done.' }
+      attempts++
+      return { calls: [shell('echo marked')] }
+    })
+    const trial = await runTrial(
+      projectWithTasks(),
+      { agent: cliAgent(context, kind) },
+      { env: provider.env },
+    )
+    expect(trial).toMatchObject({
+      termination: 'completed',
+      discarded: faults.map(() => ({ termination: 'provider_error' })),
+    })
   })
 
   test('is stopped at its limit of model calls', async (context) => {

@@ -31,6 +31,7 @@ export const trial = ({ runId = 1, ...changes } = {}) => ({
     outputTokens: 7000,
     costUsd: 0.25,
     discarded: [],
+    disturbances: [],
     ...changes,
   },
 })

@@ -16,10 +16,10 @@ export function writeFiles(root, files) {
   }
 }
 
-/** A folder with these files, removed when the test ends. */
-export function folder(files = {}) {
+/** A folder with these files, removed when the test ends. A concurrent test gives its context. */
+export function folder(files = {}, test = { onTestFinished }) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'trials-test-')))
-  onTestFinished(() => removeFolder(root))
+  test.onTestFinished(() => removeFolder(root))
   writeFiles(root, files)
   return root
 }

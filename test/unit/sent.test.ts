@@ -22,7 +22,9 @@ const CLIS = { claudeCode: claudeCodeCli, codex: codexCli, openclaw: openclawCli
 // Ports, times, and the stand-in's ids and sealed reasoning differ from run to run.
 const VARYING =
   /127\.0\.0\.1:\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b(toolu|call|fc|msg|resp|rs)[_-][\w-]{8,}|\b[\d.]+ m?s\b|YWltb2Nr[\w=+/]+/g
-const short = (data) => hashData(JSON.stringify(data).replace(VARYING, '…')).slice(0, 16)
+// A mark that asks for caching changes the price, and nothing that the model reads.
+const read = (key, value) => (key === 'cache_control' ? undefined : value)
+const short = (data) => hashData(JSON.stringify(data, read).replace(VARYING, '…')).slice(0, 16)
 
 /** What is wrong with sending this under this identity, if anything. */
 function faultOf(name, identity, sent) {

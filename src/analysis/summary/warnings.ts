@@ -6,6 +6,7 @@ import { counts } from '../../data/record.ts'
 import type { StoredArm } from '../../store/read.ts'
 import type { ArmSummary } from './arm.ts'
 import type { Comparison } from './comparison.ts'
+import { disturbancesOf } from './disturbances.ts'
 import type { Figures } from './figures.ts'
 import { goodSign } from './quantity.ts'
 import { errorCount } from './wording.ts'
@@ -22,6 +23,7 @@ export interface Warning {
     | 'same_prompts'
     | 'one_prompt'
     | 'older_workspaces'
+    | 'disturbed'
   message: string
 }
 
@@ -56,6 +58,7 @@ export function warningsOn(
     ...of('different_times', differentTimes(stored)),
     ...of('topped_up', toppedUp(stored)),
     ...of('older_workspaces', stored.flatMap(olderWorkspaces)),
+    ...of('disturbed', stored.flatMap(disturbancesOf)),
   ]
 }
 

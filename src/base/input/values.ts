@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { MAX_TIMER_MS } from '../deadline.ts'
+import { MAX_TIMER_MS } from '../awake.ts'
 
 export const text = z.string().min(1)
 

@@ -5,6 +5,7 @@ import type { OpenAgent } from '../../parts/agent/agent.ts'
 import type { Sandbox } from '../../parts/sandbox/sandbox.ts'
 import type { Brief } from '../prepare/briefing.ts'
 import { type Attempt, Discarded } from './attempt.ts'
+import type { SuperviseHooks } from './supervise.ts'
 import { supervise } from './supervise.ts'
 
 /** A new sandbox, with an agent that is ready to start in it. */
@@ -16,7 +17,7 @@ export interface AgentSession {
 }
 
 export function openSession(attempt: Attempt, brief: Brief): Promise<AgentSession> {
-  const { arm, cell } = attempt.trial
+  const { arm, cell, number } = attempt.trial
   const { sandboxes, task, agentFiles } = cell
   return attempt.blaming('sandbox_error', async () => {
     await attempt.enter('sandbox_prep')
@@ -30,7 +31,7 @@ export function openSession(attempt: Attempt, brief: Brief): Promise<AgentSessio
     let agent: OpenAgent | undefined
     const close = () => Promise.allSettled([agent?.close?.(), sandbox.close()])
     try {
-      agent = await arm.agent.open({ sandbox, sandboxes, network: task.network, task })
+      agent = await arm.agent.open({ sandbox, sandboxes, number, network: task.network, task })
       await attempt.enter('agent_running', {
         agentVersion: sandbox.programVersion ?? sandboxes.program?.version ?? null,
         sandboxReused: sandbox.reused ?? false,
@@ -51,13 +52,14 @@ export async function runAgent(
   attempt: Attempt,
   { agent, sandbox }: AgentSession,
   { prompt }: Brief,
+  onEnd: SuperviseHooks['onEnd'],
 ) {
   const { trial, log, signal, context } = attempt
   function onSpend({ costUsd }: Spend): void {
     attempt.result.costUsd = costUsd
     if (costUsd !== null) context.onCost(costUsd)
   }
-  const hooks = { cancel: signal, throttle: context.throttle, onSpend }
+  const hooks = { cancel: signal, throttle: context.throttle, onSpend, onEnd }
   const { termination, ...end } = await supervise(
     agent,
     sandbox,

@@ -16,6 +16,8 @@ import type { ReadyTrial } from '../prepare/prepared.ts'
 
 export interface AttemptContext extends Omit<AttemptRequest, 'trial'>, AttemptHooks {
   store: Store
+  /** The project on this machine, whose state folder keeps work that a kill left unstored. */
+  root: string
   throttle: Throttle
   machine: Pick<Conditions, 'concurrency' | 'worker'>
 }

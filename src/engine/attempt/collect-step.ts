@@ -6,12 +6,15 @@ import type { ReadyTrial } from '../prepare/prepared.ts'
 import type { Attempt } from './attempt.ts'
 import type { AgentEnd } from './supervise.ts'
 
+/** A sandbox, or what was rescued from one. */
+export type WorkSource = Pick<Sandbox, 'snapshot' | 'copyOut'>
+
 /** Takes what an agent has left. `given` is the workspace that it started with. */
 export async function collectWork(
   attempt: Attempt,
-  sandbox: Sandbox,
+  sandbox: WorkSource,
   given: Tree,
-  end: AgentEnd & Pick<Outcome, 'termination'>,
+  end: AgentEnd,
 ): Promise<Outcome> {
   const [outcome] = await Promise.all([
     attempt.blaming('sandbox_error', () => outcomeIn(sandbox, attempt.trial, given, end)),
@@ -22,12 +25,12 @@ export async function collectWork(
 }
 
 async function outcomeIn(
-  sandbox: Sandbox,
+  sandbox: WorkSource,
   { cell: { setupLayer, imageFiles }, arm: { redactor } }: ReadyTrial,
   given: Tree,
-  end: AgentEnd & Pick<Outcome, 'termination'>,
+  end: AgentEnd,
 ): Promise<Outcome> {
-  const { termination, agentMs, reply = null, detail = null } = end
+  const { termination, agentMs, disturbances, reply = null, detail = null } = end
   // What an agent last said before a limit cut it off is no verdict on its work.
   const ownEnding = termination === 'completed' || termination === 'agent_error'
   const outcome = {
@@ -35,6 +38,7 @@ async function outcomeIn(
     detail,
     agentMs,
     reply,
+    disturbances,
     claim: ownEnding ? readClaim(reply) : null,
   }
   let snapshot: string | null = null

@@ -1,3 +1,4 @@
+import { awakeNow } from '../../base/awake.ts'
 import type { Limits } from '../../data/arm.ts'
 import type { AgentTermination, Spend } from '../../data/record.ts'
 
@@ -10,11 +11,11 @@ export function limitPassed(spend: Spend, limits: Limits): AgentTermination | un
   return undefined
 }
 
-/** An agent's time, which starts at once and calls `onTimeout` when it is used up. */
+/** An agent's time, which starts at once and calls `onTimeout` when it is used up. A pause is not on it. */
 export class AgentClock {
   readonly #limitMs: number
   readonly #onTimeout: () => void
-  #start = performance.now()
+  #start = awakeNow()
   #timer: NodeJS.Timeout | undefined
   #stoppedAt: number | undefined
 
@@ -25,7 +26,7 @@ export class AgentClock {
   }
 
   get elapsedMs(): number {
-    return Math.max(0, Math.round((this.#stoppedAt ?? performance.now()) - this.#start))
+    return Math.max(0, Math.round((this.#stoppedAt ?? awakeNow()) - this.#start))
   }
 
   refund(ms: number): void {
@@ -34,20 +35,20 @@ export class AgentClock {
 
   /** Gives the function that starts it again. It starts by itself after `maxMs`. */
   pause(maxMs: number): () => void {
-    const from = performance.now()
+    const from = awakeNow()
     this.refund(maxMs)
     let paused = true
     return () => {
       if (!paused || this.#stoppedAt !== undefined) return
       paused = false
-      this.#start -= Math.max(0, maxMs - (performance.now() - from))
+      this.#start -= Math.max(0, maxMs - (awakeNow() - from))
       clearTimeout(this.#timer)
       this.#tick()
     }
   }
 
   stop(): void {
-    this.#stoppedAt ??= performance.now()
+    this.#stoppedAt ??= awakeNow()
     clearTimeout(this.#timer)
   }
 

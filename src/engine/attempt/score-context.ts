@@ -35,7 +35,11 @@ export function scoreContext(
       const command = check(commandSchema, given, () => 'exec()', 'key')
       if (!solution) return NO_WORKSPACE
       const contents = { ...solution, hide: [task.folder] }
-      return runOn(gradingSandboxes, contents, { timeMs: COMMAND_MS, ...command }, signal)
+      const run = () =>
+        runOn(gradingSandboxes, contents, { timeMs: COMMAND_MS, ...command }, signal)
+      const first = await run()
+      // The machine may have killed or starved it, and the score is stored for good.
+      return first.aborted || [137, 143].includes(first.code) ? run() : first
     },
   }
 }

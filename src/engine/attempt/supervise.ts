@@ -1,13 +1,16 @@
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { pausedMs } from '../../base/awake.ts'
 import { withDeadline } from '../../base/deadline.ts'
 import { messageOf, SetupError } from '../../base/errors.ts'
+import type { AgentTermination, Disturbance } from '../../data/record.ts'
 import { NOTHING_KNOWN, type Spend } from '../../data/record.ts'
 import type { AgentResult, OpenAgent, TrialContext } from '../../parts/agent/agent.ts'
+import { tellsOfKill } from '../../parts/agent/exit.ts'
 import { Wandering } from '../../parts/agent/wandering.ts'
 import type { Throttle } from '../../parts/provider/throttle.ts'
 import { type Sandbox, SandboxError } from '../../parts/sandbox/sandbox.ts'
-import type { AttemptLog } from '../../store/attempts.ts'
+import type { AttemptLog, NumberedEvent } from '../../store/attempts.ts'
 import type { ReadyTrial } from '../prepare/prepared.ts'
 import { AgentClock, limitPassed } from './limits.ts'
 
@@ -15,9 +18,21 @@ import { AgentClock, limitPassed } from './limits.ts'
 const GRACE_MS = 250
 const CONCLUDE_MS = 120_000
 
-export interface AgentEnd extends AgentResult {
-  termination: NonNullable<AgentResult['termination']>
+export interface AgentEnd<Ending = AgentTermination> extends Omit<AgentResult, 'termination'> {
+  termination: Ending
   agentMs: number
+  spend: Spend
+  disturbances: Disturbance[]
+  /** The events that the store may not have yet, each with its place in the transcript. */
+  unwritten: NumberedEvent[]
+}
+
+export interface SuperviseHooks {
+  cancel: AbortSignal
+  throttle: Throttle
+  onSpend(spend: Spend): void
+  /** Told of an ending that will stand, before the agent's records are read, which takes time. */
+  onEnd(end: AgentEnd): void
 }
 
 /**
@@ -29,12 +44,8 @@ export async function supervise(
   sandbox: Sandbox,
   { prompt, number, arm, cell: { limits } }: ReadyTrial,
   log: AttemptLog,
-  {
-    cancel,
-    throttle,
-    onSpend,
-  }: { cancel: AbortSignal; throttle: Throttle; onSpend(spend: Spend): void },
-): Promise<AgentEnd> {
+  { cancel, throttle, onSpend, onEnd }: SuperviseHooks,
+): Promise<AgentEnd<AgentTermination | 'provider_error'>> {
   const { redactor } = arm
   const stop = new AbortController()
   const [tools, commands] = [new Wandering(), new Wandering()]
@@ -43,6 +54,11 @@ export async function supervise(
   let spend = NOTHING_KNOWN
   let ended = false
   let over = false
+  let recorded = 0
+  const unwritten = new Set<NumberedEvent>()
+  const pausedBefore = pausedMs()
+  /** When each model call that is under way began, by the agent's clock. */
+  const calls = new Set<{ atMs: number }>()
 
   function halt(reason?: typeof forced): void {
     if (stop.signal.aborted || ended) return
@@ -51,7 +67,10 @@ export async function supervise(
     stop.abort()
   }
   const onCancel = () => halt()
-  const clock = new AgentClock(limits.timeMs, () => halt({ termination: 'timeout' }))
+  const clock = new AgentClock(limits.timeMs, () => {
+    const slow = [...calls].some(({ atMs }) => atMs < limits.timeMs / 2)
+    halt({ termination: 'timeout', disturbance: slow ? 'slow_reply' : undefined })
+  })
   // A store that fails will fail again on the outcome, where that is reported.
   const keep = (write: Promise<void>) => void write.catch(() => {})
 
@@ -79,7 +98,12 @@ export async function supervise(
     },
     record(event) {
       if (over) return
-      keep(log.record({ ...redactor.data(event), atMs: clock.elapsedMs }))
+      const numbered = {
+        index: recorded++,
+        event: { ...redactor.data(event), atMs: clock.elapsedMs },
+      }
+      unwritten.add(numbered)
+      keep(log.record(numbered.event).then(() => void unwritten.delete(numbered)))
       if (event.type !== 'command') tools.see(event)
       else if (arm.agent.commandsAreCalls) commands.see(event)
       const { toolCalls, ...seen } = (tools.totals.toolCalls > 0 ? tools : commands).totals
@@ -91,6 +115,11 @@ export async function supervise(
     },
     refund: (ms) => clock.refund(ms),
     pause: (maxMs) => clock.pause(maxMs),
+    awaitModel() {
+      const call = { atMs: clock.elapsedMs }
+      calls.add(call)
+      return () => void calls.delete(call)
+    },
     end: halt,
     throttle,
   }
@@ -107,6 +136,20 @@ export async function supervise(
     })
   }
 
+  function endOf({ disturbance, ...ending }: AgentResult, paused: boolean) {
+    const { termination = 'completed', detail } = ending
+    const seen = [disturbance, tellsOfKill(detail) && 'killed', paused && 'paused'] as const
+    const disturbances = seen.flatMap((one) => one || [])
+    return {
+      ...redactor.data(ending),
+      termination,
+      agentMs: clock.elapsedMs,
+      spend,
+      disturbances,
+      unwritten: [...unwritten],
+    }
+  }
+
   cancel.addEventListener('abort', onCancel)
   try {
     cancel.throwIfAborted()
@@ -115,16 +158,19 @@ export async function supervise(
       if (stop.signal.aborted) return {}
       const unused = error instanceof SandboxError && !error.afterUse
       if (unused || error instanceof SetupError) throw error
-      return { termination: 'agent_error', detail: messageOf(error) } as const
+      const disturbance = error instanceof SandboxError ? 'killed' : undefined
+      return { termination: 'agent_error', detail: messageOf(error), disturbance } as const
     })
     const result: AgentResult = await Promise.race([running, stopped])
     clock.stop()
     ended = true
+    const paused = pausedMs() > pausedBefore
     if (forced instanceof SetupError) throw forced
     if (!forced) cancel.throwIfAborted()
-    const ending = await conclude(forced ? { reply: result.reply, ...forced } : result)
-    const termination = ending.termination ?? 'completed'
-    return { ...redactor.data(ending), termination, agentMs: clock.elapsedMs }
+    const ending = forced ? { reply: result.reply, ...forced } : result
+    const { termination, ...soFar } = endOf(ending, paused)
+    if (termination !== 'provider_error' && agent.stands?.(ending)) onEnd({ ...soFar, termination })
+    return endOf(await conclude(ending), paused)
   } finally {
     over = true
     clock.stop()

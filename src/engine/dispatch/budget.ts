@@ -7,6 +7,8 @@ export const SLACK = 1e-9
 /** What one run has spent, over all of its projects. */
 export class Spending {
   spentUsd = 0
+  /** What the attempts that are under way have spent so far. */
+  runningUsd = 0
   /** Why no more agents are started. */
   stop: string | undefined
   readonly #byArm = new Map<object, { usd: number; trials: number }>()

@@ -215,12 +215,15 @@ export class Dispatcher {
           if (this.#lanes > 1) this.#wake()
         },
         onCost: (usd) => {
+          spending.runningUsd += usd - turn.usd
           turn.usd = usd
           if (this.#lanes > 1) this.#schedule.enforceBudget()
         },
       },
     )
-    const { costUsd, rewriteUsd, ending } = result
+    const { costUsd, rewriteUsd, rescued } = result
+    const ending = rescued ? undefined : result.ending
+    spending.runningUsd -= turn.usd
     turn.usd = 0
     spending.add(arm, (costUsd ?? 0) + rewriteUsd, Boolean(ending))
     if (

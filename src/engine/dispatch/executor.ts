@@ -29,6 +29,8 @@ export interface AttemptFailure extends Failure {
 export interface AttemptResult {
   /** Where this attempt ran the agent to an ending of its own. */
   ending?: { termination: AgentTermination; agentMs: number }
+  /** The ending is that of an attempt which was killed, so this one paid nothing. */
+  rescued?: boolean
   tests?: { passed: number; total: number }
   failure?: AttemptFailure
   /** Dollars that the agent spent in this attempt, if that is known. */

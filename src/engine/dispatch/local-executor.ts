@@ -20,6 +20,7 @@ export class LocalExecutor implements Executor {
   readonly #resources: RunResources
   readonly #preparer: Preparer
   readonly #worker: string | null
+  readonly #root: string
   readonly #ready = new WeakMap<CellProfile, Ready>()
   /** What `lanes` last said, which each trial records. */
   #lanes: number
@@ -34,6 +35,7 @@ export class LocalExecutor implements Executor {
     this.#resources = resources
     this.#preparer = new Preparer(settings, resources, worker?.settings)
     this.#worker = worker?.name ?? null
+    this.#root = (worker?.settings ?? settings).root
     this.#lanes = settings.concurrency
   }
 
@@ -68,6 +70,7 @@ export class LocalExecutor implements Executor {
         ...request,
         ...hooks,
         store: await this.#resources.store(this.#settings.location),
+        root: this.#root,
         throttle: this.#resources.throttle(provider),
         machine: { concurrency: this.#lanes, worker: this.#worker },
       },

@@ -10,7 +10,7 @@ import type { Grading, Task } from '../../parts/task/task.ts'
 // None of these covers a path, a time, a key, `n` or the name of an arm.
 
 /** Raise it when a grader could give another result for the same files. */
-const GRADER_REVISION = 2
+const GRADER_REVISION = 3
 
 /**
  * What judges the result. A new one means only regrading. Its first 16 digits, which are all that

@@ -1,7 +1,7 @@
 import type { SetupError } from '../../base/errors.ts'
 import type { Tree } from '../../base/files/tree.ts'
 import type { Limits } from '../../data/arm.ts'
-import type { AgentTermination, Spend } from '../../data/record.ts'
+import type { AgentTermination, Disturbance, Spend } from '../../data/record.ts'
 import type { TranscriptEvent } from '../../data/transcript.ts'
 import type { Throttle } from '../provider/throttle.ts'
 import type { Needs } from '../sandbox/backend.ts'
@@ -39,6 +39,8 @@ export interface AgentResult {
   detail?: string
   /** How long the provider asked to be left alone. */
   retryAfterMs?: number
+  /** Has the summary warn that the ending may not be the agent's doing. */
+  disturbance?: Disturbance
 }
 
 export type MeteredLimit = Exclude<keyof Limits, 'timeMs'>
@@ -57,12 +59,16 @@ export interface TrialContext extends AgentContext {
   throttle: Throttle
   /** Stops the clock until the function that it gives is called, or `maxMs` have passed. */
   pause(maxMs: number): () => void
+  /** Says that a model call is under way, until the function that it gives is called. */
+  awaitModel(): () => void
 }
 
 /** Where one trial takes place. */
 export interface TrialSandbox {
   sandbox: Sandbox
   sandboxes: SandboxProvider
+  /** The trial's number, from 1. */
+  number: number
   /** The task lets the agent use the network. */
   network: boolean
   /** The task holds the solution, so only `reference()` may read it. */
@@ -78,6 +84,8 @@ export interface OpenAgent {
    * report, and gives the ending that stands.
    */
   conclude?(ending: AgentResult, context: TrialContext): Promise<AgentResult>
+  /** True where it is known already that `conclude` will count this ending. */
+  stands?(ending: AgentResult): boolean
   close?(): Promise<void>
 }
 

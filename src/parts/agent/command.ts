@@ -11,9 +11,11 @@ import type { Access } from '../gateway/gateway.ts'
 import { isPaid } from '../provider/choose.ts'
 import { keysOf } from '../provider/route.ts'
 import { endpointOptions, gatewayModelName } from '../provider/schema.ts'
-import type { OpenAgent, PreparedAgent } from './agent.ts'
+import type { AgentContext, OpenAgent, PreparedAgent } from './agent.ts'
 import type { AgentDescriptor } from './descriptor.ts'
 import { exitOf } from './exit.ts'
+import type { MissingProgram } from './missing-programs.ts'
+import { missingProgramError, probeFor, readProbe } from './missing-programs.ts'
 import { cannotPrice } from './pricing.ts'
 
 // Its HTTP client is slow to load.
@@ -71,22 +73,38 @@ async function commandAgent(
   )
   const prefix = bins.length > 0 ? `PATH=${quote(bins.join(':'))}:$PATH; ` : ''
 
-  const open = async (access?: Access): Promise<OpenAgent> => ({
+  const variables = {
+    ...env,
+    ...(model && { TRIAL_MODEL: model.route.name }),
+    ...(firstMount && { TRIAL_MOUNT: firstMount }),
+  }
+  const probe = probeFor(line)
+  async function missingIn(sandbox: AgentContext['sandbox'], number: number) {
+    if (!probe) return []
+    const own = { ...variables, TRIAL_NUMBER: String(number) }
+    return readProbe((await sandbox.exec({ run: prefix + probe, env: own })).stdout)
+  }
+
+  const open = async (missing: MissingProgram[], access?: Access): Promise<OpenAgent> => ({
     async run({ prompt, number, sandbox, record }) {
       const { code, stdout, stderr, truncated } = await sandbox.exec({
         run: prefix + line,
         stdin: prompt,
         env: {
-          ...env,
+          ...variables,
           ...secrets,
           ...access?.env,
-          ...(model && { TRIAL_MODEL: model.route.name }),
-          ...(firstMount && { TRIAL_MOUNT: firstMount }),
           TRIAL_NUMBER: String(number),
         },
       })
       record({ type: 'command', run: line, code, stdout, stderr, truncated })
       if (code === 0) return { reply: stdout }
+      if ((code === 126 || code === 127) && missing.length > 0) {
+        const still = (await missingIn(sandbox, number)).find((one) =>
+          missing.some(({ name }) => name === one.name),
+        )
+        if (still) throw missingProgramError(still)
+      }
       return {
         reply: stdout,
         termination: 'agent_error',
@@ -119,7 +137,11 @@ async function commandAgent(
         : "a command's use of a model can't be seen. Give command() a model, or remove the limit.",
     async open(place) {
       await mounts.confirm()
-      return model ? (await gateway()).behindGateway(model, place, false, open) : open()
+      const missing = await missingIn(place.sandbox, place.number)
+      const certain = missing.find(({ certain }) => certain)
+      if (certain) throw missingProgramError(certain)
+      if (!model) return open(missing)
+      return (await gateway()).behindGateway(model, place, false, (access) => open(missing, access))
     },
   }
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import type { ServerResponse } from 'node:http'
 import { setTimeout } from 'node:timers/promises'
 import { type Dispatcher, request } from 'undici'
+import { awakeNow } from '../../base/awake.ts'
 import { parseJson } from '../../base/lines.ts'
 import { Redactor } from '../../base/redact.ts'
 import type { TrialContext } from '../agent/agent.ts'
@@ -17,6 +18,9 @@ import { Refusal, type Upstream } from './request.ts'
 
 const MAX_ERROR_BYTES = 64 * 1024
 const MESSAGE_LENGTH = 2000
+// No model takes this much text, so it is no fault of a proxy's to refuse it.
+const LARGEST_CONTEXT_BYTES = 8 * 2 ** 20
+const LARGEST_HEADERS_BYTES = 6000
 // Not those that name the account.
 const PASSED_HEADERS =
   /^(content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry|x-codex-.*|openai-model)$/
@@ -33,6 +37,8 @@ export class Forwarder {
   readonly #inReplies: Redactor
   /** When the time that has been taken off the agent's clock ends. */
   #refundedUntil = 0
+  /** Each address and model that has answered in this trial. */
+  readonly #answered = new Set<string>()
 
   constructor(route: Route, ledger: Ledger, context: TrialContext) {
     this.#route = route
@@ -58,16 +64,18 @@ export class Forwarder {
     signal: AbortSignal,
   ): Promise<void> {
     const ledger = this.#ledger
+    const answered = this.#context.awaitModel()
     try {
       const answer = await this.#askPatiently(upstream, call, signal)
       if ('reply' in answer)
         return await this.#meter(upstream, call, answer.reply, response, signal)
-      const failure = this.#blame(upstream, answer.failure)
+      const { failure } = answer
       const reached = !(failure instanceof BrokenConnection) || !failure.lasting
       ledger.settle(call, !answer.refused && reached ? 'cut' : 'turned_away', failure)
       if (isProviderFailure(failure)) ledger.giveUp(failure)
       passRefusal(answer, response)
     } finally {
+      answered()
       if (call.state === 'open') ledger.settle(call, 'cut')
     }
   }
@@ -75,15 +83,15 @@ export class Forwarder {
   async #askPatiently(upstream: Upstream, call: MeteredCall, signal: AbortSignal): Promise<Answer> {
     const { throttle } = this.#context
     for (let failures = 0; ; failures++) {
-      await throttle.wait(signal, (ms) => this.#refund(performance.now(), performance.now() + ms))
-      const start = performance.now()
+      await throttle.wait(signal, (ms) => this.#refund(awakeNow(), awakeNow() + ms))
+      const start = awakeNow()
       const answer = await this.#ask(upstream, signal)
       if ('reply' in answer || this.#ledger.isFirst(call)) return answer
       const wait = retryDelayMs(answer.failure, failures)
       if (wait === undefined) return answer
       this.#ledger.retry(answer.failure, wait)
       if (answer.failure.kind === 'rate_limit') throttle.hold(wait)
-      this.#refund(start, performance.now() + wait)
+      this.#refund(start, awakeNow() + wait)
       try {
         await setTimeout(wait, undefined, { signal })
       } catch {
@@ -99,7 +107,8 @@ export class Forwarder {
     this.#refundedUntil = Math.max(until, this.#refundedUntil)
   }
 
-  async #ask({ url, method, headers, body }: Upstream, signal: AbortSignal): Promise<Answer> {
+  async #ask(upstream: Upstream, signal: AbortSignal): Promise<Answer> {
+    const { url, method, headers, body } = upstream
     try {
       const options = { method: method as Dispatcher.HttpMethod, headers, body, dispatcher, signal }
       const reply = await request(url, options)
@@ -112,7 +121,7 @@ export class Forwarder {
         status: reply.statusCode,
         headers: { get },
       })
-      return { failure: this.#failureOf(rejection), refused: { ...reply, text } }
+      return { failure: this.#failureOf(upstream, rejection), refused: { ...reply, text } }
     } catch (error) {
       signal.throwIfAborted()
       return { failure: new BrokenConnection(this.#route.endpoint.url, error) }
@@ -136,8 +145,9 @@ export class Forwarder {
       broken = error
     })
     if (meter.rejection) {
-      this.#ledger.settle(call, 'cut', this.#blame(upstream, this.#failureOf(meter.rejection)))
+      this.#ledger.settle(call, 'cut', this.#failureOf(upstream, meter.rejection))
     } else if (meter.complete) {
+      this.#answered.add(targetOf(upstream))
       this.#ledger.settle(call, 'answered')
     } else if (!signal.aborted) {
       // Part of it has reached the agent, so only the agent can try again.
@@ -160,17 +170,26 @@ export class Forwarder {
     }
   }
 
-  #failureOf({ kind, status, message, retryAfterMs }: Rejection): ModelError {
-    const text = this.#inErrors.text(`${this.#route.endpoint.url} answered ${status}: ${message}`)
-    return new ModelError(kind, text.slice(0, MESSAGE_LENGTH), retryAfterMs)
-  }
-
-  /** A key may be barred from a model that the agent picked itself. */
-  #blame({ model }: Upstream, failure: ModelError): ModelError {
-    const ownChoice = failure.kind === 'auth' && model !== this.#route.name
-    return ownChoice ? new ModelError('request', failure.message) : failure
+  /** The agent writes its own requests, so a refusal that it can bring on is not the provider's. */
+  #failureOf(upstream: Upstream, rejection: Rejection): ModelError {
+    const { endpoint, name } = this.#route
+    const failure = rejection.toModelError(endpoint.url, (message) =>
+      this.#inErrors.text(message).slice(0, MESSAGE_LENGTH),
+    )
+    const { kind, message } = failure
+    if (kind === 'proxy' && (upstream.body?.length ?? 0) > LARGEST_CONTEXT_BYTES) {
+      return new ModelError('context', message)
+    }
+    if (kind === 'proxy' && JSON.stringify(upstream.headers).length > LARGEST_HEADERS_BYTES) {
+      return new ModelError('request', message)
+    }
+    if (this.#answered.has(targetOf(upstream))) return failure.afterAnswer()
+    const ownModel = (kind === 'auth' || kind === 'proxy') && upstream.model !== name
+    return ownModel ? new ModelError('request', message) : failure
   }
 }
+
+const targetOf = ({ url, model }: Upstream) => `${url.pathname} ${model}`
 
 function passRefusal(
   { failure, refused }: Extract<Answer, { failure: ModelError }>,

@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto'
 import { StartError } from '../../base/errors.ts'
 import type { Price } from '../../data/model.ts'
 import type { OpenAgent, TrialContext, TrialSandbox } from '../agent/agent.ts'
+import { isPaid } from '../provider/choose.ts'
 import { connect } from '../provider/connect.ts'
-import { pricer } from '../provider/price.ts'
+import { pricer, unpricedNote } from '../provider/price.ts'
 import { providerDescriptor } from '../provider/registry.ts'
 import { routeWithKey } from '../provider/route.ts'
 import { openRelay } from './relay.ts'
@@ -38,13 +39,14 @@ export async function gatewayModel(
   const { capabilities, gatewayNotes = [] } = providerDescriptor(provider)
   if (!capabilities.optionalSdk) await (await connect(settings, env)).check({ tools: false })
   const priceOf = (model: string) => pricer(`${provider}/${model}`, settings.price)
+  const price = await priceOf(name)
   return {
     name: settings.model,
     route,
-    price: await priceOf(name),
+    price,
     priceOf,
     identity: { provider, name, endpoint: endpoint.url },
-    notes: gatewayNotes,
+    notes: [...gatewayNotes, ...(!price && isPaid(settings) ? [unpricedNote(settings.model)] : [])],
   }
 }
 
@@ -84,6 +86,8 @@ export async function behindGateway(
       server = new GatewayServer(model, context, { pass: guarded ? key : undefined, onCall })
       return agent.run(withoutSpend(context))
     },
+    stands: (ending) =>
+      (called || !ours) && !server?.ledger.failed && (agent.stands?.(ending) ?? true),
     async conclude(ending, context) {
       await server?.stop()
       const told = (await agent.conclude?.(ending, withoutSpend(context))) ?? ending

@@ -103,7 +103,12 @@ export class Ledger {
         `The first request was rejected; check the agent's settings. ${failure.message}`,
       )
     }
-    return ending
+    return failure.kind === 'request' ? { ...ending, disturbance: 'request_rejected' } : ending
+  }
+
+  /** A call has failed, and none has been answered since. */
+  get failed(): boolean {
+    return Boolean(this.#failure)
   }
 
   get #counted(): MeteredCall[] {

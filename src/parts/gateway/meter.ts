@@ -4,6 +4,7 @@ import type { Usage } from '../provider/model.ts'
 import type { Wire } from '../provider/wires.ts'
 
 const MAX_DOCUMENT_BYTES = 64 * 2 ** 20
+const REPLY_FIELDS = ['content', 'choices', 'output', 'candidates', 'usage']
 
 /** Reads a reply as it passes, for its usage and for how it ends. */
 export class Meter {
@@ -57,7 +58,8 @@ export class Meter {
       for (const line of text.split('\n')) this.#take(parseJson(line.replace(/^data:/, '')))
     } else {
       for (const event of [data].flat()) this.#take(event)
-      this.complete = true
+      // A proxy may answer 200 with a document of its own.
+      this.complete ||= Array.isArray(data) || REPLY_FIELDS.some((name) => name in Object(data))
     }
   }
 

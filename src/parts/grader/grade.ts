@@ -13,6 +13,9 @@ import type { Grader, ProcessResults, Report, ReportedResult } from './grader.ts
 import { matchResults, scopeOf } from './match.ts'
 
 const MESSAGE_LENGTH = 2000
+// How runners tell of a test that ran out of its own time, or of a process that was taken from them.
+const CUT_SHORT =
+  /timed out|timeout (of|>)|exceeded timeout|SIG(KILL|TERM)|signal: (9|15|killed|terminated)|\bkilled\b|exited unexpectedly|crashed|VM (crash|terminated)|ENOSPC|no space left/i
 
 /** A task's hidden tests, and the means to run them. */
 export interface HiddenTests {
@@ -34,6 +37,8 @@ export interface Grade {
   problem: string | null
   output: string
   gradeMs: number
+  /** The tests were cut short, which the machine may have caused as well as the solution. */
+  cutShort?: boolean
 }
 
 export interface TestRun extends Report {
@@ -112,6 +117,7 @@ export function gradeOf(run: TestRun, { known, canary }: Expectation, grader: Gr
   }
   const missing = results.some(({ status }) => status === 'missing')
   const [unexpected] = failures
+  const complaints = reported.filter(({ status }) => status === 'failed')
   const cause = unexpected && `${unexpected.name} failed: ${unexpected.message ?? ''}`.trim()
   return {
     passed: results.every(({ status }) => status === 'passed'),
@@ -119,6 +125,9 @@ export function gradeOf(run: TestRun, { known, canary }: Expectation, grader: Gr
     problem: missing ? (problem ?? cause ?? 'Some tests did not run.') : null,
     output: run.output,
     gradeMs: run.ms,
+    cutShort:
+      (missing && (complaints.length === 0 || Boolean(problem))) ||
+      complaints.some(({ message = '' }) => CUT_SHORT.test(message)),
   }
 }
 

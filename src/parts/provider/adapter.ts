@@ -1,4 +1,4 @@
-import { MAX_TIMER_MS } from '../../base/deadline.ts'
+import { MAX_TIMER_MS } from '../../base/awake.ts'
 import type { ModelSettings } from '../../data/model.ts'
 import type { Rejection } from './failure.ts'
 import type { CallOptions, Reply, Request } from './model.ts'

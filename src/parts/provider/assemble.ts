@@ -66,7 +66,12 @@ export function assemble(adapter: Adapter, route: Route, settings: ModelSettings
       } catch (error) {
         signal.throwIfAborted()
         const failure = toModelError(adapter.rejectionIn(error) ?? error, endpoint.url, asked)
-        throw new ModelError(failure.kind, clean(failure.message), failure.retryAfterMs)
+        throw new ModelError(
+          failure.kind,
+          clean(failure.message),
+          failure.retryAfterMs,
+          failure.notFound,
+        )
       }
     },
   }
@@ -74,10 +79,7 @@ export function assemble(adapter: Adapter, route: Route, settings: ModelSettings
 
 function toModelError(error: unknown, url: string, asked: boolean): ModelError {
   if (error instanceof ModelError) return error
-  if (error instanceof Rejection) {
-    const message = `${url} answered ${error.status}: ${error.message}`
-    return new ModelError(error.kind, message, error.retryAfterMs)
-  }
+  if (error instanceof Rejection) return error.toModelError(url)
   // What is left is the SDK refusing to send a request, or failing to read a garbled stream.
   return asked ? new BrokenConnection(url, error) : new ModelError('request', messageOf(error))
 }

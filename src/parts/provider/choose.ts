@@ -2,7 +2,7 @@ import type { ScriptedModel } from '../../data/arm.ts'
 import type { ModelSettings, Price } from '../../data/model.ts'
 import { connect } from './connect.ts'
 import type { Model } from './model.ts'
-import { type Pricer, pricer } from './price.ts'
+import { type Pricer, pricer, unpricedNote } from './price.ts'
 import { providerOfModel } from './registry.ts'
 import { type Route, routeOf } from './route.ts'
 import { scriptedModel } from './scripted.ts'
@@ -33,12 +33,16 @@ export async function chooseModel(
   const name = real ? given : 'scripted model'
   const settings = { ...choice, model: name }
   const model = real ? await connect(settings, env) : scriptedModel(root, given.path)
+  const price = await pricer(name, choice.price)
   return {
     name,
     model,
-    price: await pricer(name, choice.price),
+    price,
     route: real ? routeOf(settings, env) : undefined,
-    notes: model.unsent.map((setting) => `${name} does not accept ${setting}, so it is not sent.`),
+    notes: [
+      ...model.unsent.map((setting) => `${name} does not accept ${setting}, so it is not sent.`),
+      ...(!price && isPaid(choice) ? [unpricedNote(name)] : []),
+    ],
   }
 }
 

@@ -24,6 +24,9 @@ const kindsByLabel = new Map<string, FailureKind>([
   ['content_policy_violation', 'output'],
 ])
 
+// Gateways such as LiteLLM each have labels of their own for a key that may spend no more.
+const spentKey = /budget|quota|billing|spend_limit|expired_key|^auth_error$|token_not_found/i
+
 /** Stands in for the status of an error that arrives inside a stream. */
 const statusesByLabel = new Map([
   ['invalid_request_error', 400],
@@ -36,7 +39,7 @@ const statusesByLabel = new Map([
 
 // These failures have no code of their own, so the provider's wording is all there is to go by.
 const noCredit =
-  /^(your credit balance is too low|you have reached your specified .*usage limits|your prepayment credits are depleted|API key (not valid|expired))/i
+  /^(your credit balance is too low|you have reached your specified .*usage limits|your prepayment credits are depleted|API key (not valid|expired)|(exceeded ?budget|budget has been exceeded))/i
 const fullContext =
   /prompt is too long|maximum context length|(exceeds?|longer than) (the )?(available )?context|input token count.* exceeds/i
 // Ollama passes on its parsers' errors as they are. Some quote the model, hence the anchor.
@@ -52,16 +55,22 @@ export class Rejection extends Error {
   /** Whether the body had the shape of a provider's error, unlike a proxy's page. */
   readonly structured: boolean
   readonly retryAfterMs: number | undefined
+  readonly #isPage: boolean
 
   constructor(body: unknown, response?: { status: number; headers: Pick<Headers, 'get'> }) {
     const outer = fields(Array.isArray(body) ? body[0] : body)
     const error = typeof outer.error === 'object' ? fields(outer.error) : outer
-    const text = [error.message, outer.error, body].find(isString)
-    super((text ?? JSON.stringify(body) ?? '').trim())
+    const text = [error.message, outer.error, body].find(isString) ?? JSON.stringify(body) ?? ''
+    // OpenRouter says only "Provider returned error", and has the cause here.
+    const { raw } = fields(error.metadata)
+    const cause = raw ? `: ${isString(raw) ? raw : JSON.stringify(raw)}` : ''
+    const location = response?.headers.get('location')?.replace(/[?#].*/, '')
+    super(location ? `a redirect to ${location}` : withoutMarkup(text) + cause)
     const details = [error.details].flat().map(fields)
     const codes = details.flatMap((detail) => [detail.error_code, detail.reason])
     this.labels = [...codes, error.code, error.status, error.type].filter(isString)
     this.structured = outer.error !== undefined
+    this.#isPage = Boolean(response) && isString(body) && /^\s*</.test(body)
     this.status = response?.status ?? statusInStream(error.code, this.labels)
     this.retryAfterMs = retryAfter(response?.headers, details)
   }
@@ -73,11 +82,30 @@ export class Rejection extends Error {
     if (labelled) return labelled
     if ([401, 402, 403].includes(status) || noCredit.test(message)) return 'auth'
     if (status === 429) return 'rate_limit'
-    if (status === 413 || fullContext.test(message)) return 'context'
+    if (this.labels.some((label) => spentKey.test(label))) return 'auth'
+    if (fullContext.test(message)) return 'context'
     if (status === 408) return 'connection'
-    return status >= 500 ? 'server' : 'request'
+    if (status >= 500) return 'server'
+    if (this.#notFound) return 'request'
+    // A provider faults what a model wrote with a 400, 413 or 422, and never with a web page.
+    if (this.#isPage || ![400, 413, 422].includes(status)) return 'proxy'
+    if (status === 413) return this.structured ? 'context' : 'proxy'
+    return 'request'
+  }
+
+  get #notFound(): boolean {
+    return [404, 405, 410].includes(this.status)
+  }
+
+  /** `url` is the endpoint that sent it. `clean` takes secrets out of the message. */
+  toModelError(url: string, clean: (message: string) => string = String): ModelError {
+    const message = clean(`${url} answered ${this.status}: ${this.message}`)
+    return new ModelError(this.kind, message, this.retryAfterMs, this.#notFound)
   }
 }
+
+// Of all answers, fetch hides only this one behind an error that says nothing.
+const NO_REASON = 'a proxy may want a login (407)'
 
 /** The request or its reply didn't get through. */
 export class BrokenConnection extends ModelError {
@@ -86,12 +114,15 @@ export class BrokenConnection extends ModelError {
 
   constructor(url: string, error: unknown) {
     const cause = fields(fields(error).cause ?? error)
-    const reason = String(cause.message || cause.code)
+    const reason = String(cause.message || cause.code || NO_REASON)
     super('connection', `The connection to ${url} failed: ${reason}`)
     this.lasting = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CERT|bad port/.test(`${cause.code} ${reason}`)
     this.cause = reason
   }
 }
+
+const withoutMarkup = (text: string) =>
+  (/^\s*</.test(text) ? text.replace(/<[^<>]*>/g, ' ').replace(/\s+/g, ' ') : text).trim()
 
 function statusInStream(code: unknown, labels: string[]): number {
   if (Number(code) >= 400 && Number(code) < 600) return Number(code)

@@ -30,6 +30,8 @@ export interface Usage {
   inputTokens: number
   cacheReadTokens: number
   cacheWriteTokens: number
+  /** Those of the cache writes that are kept for an hour, which costs more. */
+  hourWriteTokens?: number
   /** All output, thinking included. */
   outputTokens: number
 }
@@ -76,12 +78,13 @@ export interface Model {
 
 /**
  * - `auth`, `rate_limit`, `server`, `connection`: the provider's failure, as observed.
+ * - `proxy`: something on the way turned the request away, and no model saw it.
  * - `context`: the conversation no longer fits.
  * - `output`: the model wrote something that the provider could not use, or it refused the prompt.
  * - `request`: any other rejection, such as an unknown model or setting.
  */
 export type FailureKind =
-  'auth' | 'rate_limit' | 'server' | 'connection' | 'context' | 'output' | 'request'
+  'auth' | 'rate_limit' | 'server' | 'connection' | 'proxy' | 'context' | 'output' | 'request'
 
 /** The longest that we wait because a provider asks us to. */
 export const MAX_RETRY_AFTER_MS = 60_000
@@ -90,17 +93,25 @@ export class ModelError extends Error {
   override name = 'ModelError'
   readonly kind: FailureKind
   readonly retryAfterMs: number | undefined
+  /** The address or the model was not found. That is a mistake, unless the same call has worked. */
+  readonly notFound: boolean
 
-  constructor(kind: FailureKind, message: string, retryAfterMs?: number) {
+  constructor(kind: FailureKind, message: string, retryAfterMs?: number, notFound = false) {
     super(message)
     this.kind = kind
     this.retryAfterMs = retryAfterMs
+    this.notFound = notFound
+  }
+
+  /** The same failure, where this model has answered at this address before. */
+  afterAnswer(): ModelError {
+    return this.notFound ? new ModelError('server', this.message) : this
   }
 }
 
 /** Whether it takes an attempt out of the rates. */
 export function isProviderFailure({ kind }: ModelError): boolean {
-  return ['auth', 'rate_limit', 'server', 'connection'].includes(kind)
+  return ['auth', 'rate_limit', 'server', 'connection', 'proxy'].includes(kind)
 }
 
 const RETRY_DELAYS_MS = [500, 2000, 6000]

@@ -6,12 +6,16 @@ import { providerOfModel } from './registry.ts'
 /** Turns one call's usage into US dollars. */
 export type Pricer = (usage: Usage) => number
 
+// Such as us.anthropic.claude-sonnet-4-6-v1:0. A region costs more than the global endpoint.
+const BEDROCK_NAME = /^([a-z-]+\.)?anthropic\.(?=claude)/
+
 /** Gives null where the model's price is unknown. */
 export async function pricer(model: string, override?: Price): Promise<Pricer | null> {
   if (override) return (usage) => costAt(override, usage)
   const [, ...rest] = model.split('/')
   const name = rest.join('/').replace(/^models\//, '')
-  const providerId = providerOfModel(model)?.catalogue
+  const own = providerOfModel(model)?.catalogue
+  const providerId = own && BEDROCK_NAME.test(name) ? 'aws' : own
   // OpenAI doesn't serve its open-weight models, so their listed prices are some other host's.
   if (!providerId || name.startsWith('gpt-oss')) return null
 
@@ -23,6 +27,7 @@ export async function pricer(model: string, override?: Price): Promise<Pricer | 
       input_tokens: uncached(usage) + usage.cacheReadTokens + usage.cacheWriteTokens,
       cache_read_tokens: usage.cacheReadTokens,
       cache_write_tokens: usage.cacheWriteTokens,
+      cache_write_1h_tokens: hourWrites(usage),
       output_tokens: usage.outputTokens,
     }
     return calcPrice(tokens, name, { providerId })?.total_price ?? 0
@@ -33,10 +38,24 @@ function costAt(price: Price, usage: Usage): number {
   const millionths =
     uncached(usage) * price.input +
     usage.cacheReadTokens * (price.cacheRead ?? price.input) +
-    usage.cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    (usage.cacheWriteTokens - hourWrites(usage)) * (price.cacheWrite ?? price.input) +
+    hourWrites(usage) * (price.cacheWrite1h ?? 2 * price.input) +
     usage.outputTokens * price.output
   return millionths / 1e6
 }
+
+/** The sum of several calls, priced as that many equal ones, since a long call can cost more. */
+export function priceOfCalls(price: Pricer, total: Usage, calls: number): number {
+  const shares = Object.entries(total).map(([name, tokens]) => [name, tokens / calls])
+  return calls * price(Object.fromEntries(shares))
+}
+
+/** What to tell the user of a paid model whose price is unknown. */
+export const unpricedNote = (model: string) =>
+  `The price of ${model} is unknown, so no cost is shown. Give it a price: { input, output }, or for a new model try: npm update @pydantic/genai-prices`
+
+const hourWrites = ({ hourWriteTokens = 0, cacheWriteTokens }: Usage) =>
+  Math.min(hourWriteTokens, cacheWriteTokens)
 
 function uncached(usage: Usage): number {
   return Math.max(0, usage.inputTokens - usage.cacheReadTokens - usage.cacheWriteTokens)
@@ -55,5 +74,6 @@ function namesIn(match: MatchLogic): string[] {
 
 function withoutRelease(name: string): string {
   const release = /([-@](latest|preview|\d{8}|\d{4}-\d\d-\d\d|\d\d-\d\d|\d\d-\d{4}|0\d\d))+$/
-  return name.toLowerCase().replace(release, '')
+  const plain = name.toLowerCase().replace(BEDROCK_NAME, '')
+  return plain.replace(/-v\d+(:\d+)?$/, '').replace(release, '')
 }

@@ -15,6 +15,7 @@ export const endpointOptions = {
     output: perMillion,
     cacheRead: perMillion.optional(),
     cacheWrite: perMillion.optional(),
+    cacheWrite1h: perMillion.optional(),
   }).optional(),
 }
 

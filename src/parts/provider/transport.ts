@@ -47,7 +47,11 @@ export async function exchange<Result>(
     if (endpoint.authorization) headers.set('authorization', endpoint.authorization)
     const options = { method: init?.method, body: init?.body, headers: [...headers] } as RequestInit
     try {
-      const response = await send(url, { ...options, dispatcher, signal: ending.signal })
+      const whole = { ...options, dispatcher, signal: ending.signal }
+      let response = await send(url, { ...whole, redirect: 'manual' })
+      // Any other redirect would become a GET, as of a login page.
+      const moved = [307, 308].includes(response.status) && response.headers.get('location')
+      if (moved) response = await send(new URL(moved, url), whole)
       stall?.refresh()
       if (response.ok) return new Response(watch(response.body), { headers: [...response.headers] })
       const text = await response.text().catch(() => '')

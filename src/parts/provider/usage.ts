@@ -9,14 +9,18 @@ import type { Usage } from './model.ts'
 /** Each report holds running totals, but may leave out those that it doesn't change. */
 export function anthropicCounter(onUsage: (usage: Usage) => void) {
   let [fresh, cacheReadTokens, cacheWriteTokens, outputTokens] = [0, 0, 0, 0]
+  let hourWriteTokens: number | undefined
   return (told: Anthropic.MessageDeltaUsage | undefined) => {
     if (!told) return
     fresh = told.input_tokens || fresh
     cacheReadTokens = told.cache_read_input_tokens || cacheReadTokens
     cacheWriteTokens = told.cache_creation_input_tokens || cacheWriteTokens
     outputTokens = told.output_tokens || outputTokens
+    const { cache_creation: writes } = told as Partial<Anthropic.Usage>
+    hourWriteTokens = writes?.ephemeral_1h_input_tokens || hourWriteTokens
     const inputTokens = fresh + cacheReadTokens + cacheWriteTokens
-    onUsage({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens })
+    const hour = hourWriteTokens && { hourWriteTokens }
+    onUsage({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, ...hour })
   }
 }
 

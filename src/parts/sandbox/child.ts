@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process'
 import { constants } from 'node:os'
+import { codeOf } from '../../base/errors.ts'
 import { BoundedOutput } from './output.ts'
 
 const OUTPUT_BYTES = 2 ** 20
@@ -56,4 +57,13 @@ export async function resultOfProcess(
 /** The end of what a program printed, for a message. */
 export function lastWords({ code, stdout, stderr }: ProcessResult): string {
   return `${stdout.trim()}\n${stderr.trim()}`.trim().slice(-TAIL_LENGTH) || `exit code ${code}`
+}
+
+export function isGone(pid: number): boolean {
+  try {
+    process.kill(pid, 0)
+    return false
+  } catch (error) {
+    return codeOf(error) === 'ESRCH'
+  }
 }

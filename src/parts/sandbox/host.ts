@@ -46,7 +46,7 @@ async function create(
   })
   await keeperReady(keeper)
   const system = [...searchPath.split(delimiter).filter(isAbsolute), '/usr/bin', '/bin']
-  const folders = { launchers: at('bin'), home: at('home'), tmp: at('tmp'), system }
+  const folders = { launchers: at('bin'), home: at('home'), tmp: files.tmp, system }
   return new KeptSandbox({
     keeper,
     files,

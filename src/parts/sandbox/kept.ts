@@ -12,6 +12,7 @@ import { quote } from '../../base/shell.ts'
 import { isAlive } from './child.ts'
 import type { HostFiles } from './layers.ts'
 import { type CommandOutput, outputOf } from './output.ts'
+import type { RescuePlan } from './sandbox.ts'
 import { type Exit, type LiveCommand, type Sandbox, SandboxError } from './sandbox.ts'
 import { openInput, openPipe } from './stdio.ts'
 
@@ -54,6 +55,7 @@ export interface KeptOptions {
 export class KeptSandbox implements Sandbox {
   readonly workspace: string
   readonly support: string
+  readonly hostFolder: string
   readonly #options: KeptOptions
   readonly #children = new Set<ChildProcess>()
   readonly #readers = new Set<Socket>()
@@ -64,6 +66,7 @@ export class KeptSandbox implements Sandbox {
     this.#options = options
     this.workspace = options.workspace
     this.support = options.support
+    this.hostFolder = options.files.folder
     options.keeper.stdin?.on('error', () => {})
   }
 
@@ -109,6 +112,10 @@ export class KeptSandbox implements Sandbox {
   async copyOut(intake?: Intake): Promise<Tree> {
     await this.#end()
     return this.#options.files.read(intake)
+  }
+
+  rescuePlan(): RescuePlan {
+    return this.#options.files.rescuePlan()
   }
 
   async close(): Promise<void> {

@@ -8,30 +8,44 @@ import { runInSlices } from '../../base/files/steps.ts'
 import { overlay, parentsOf, type Tree } from '../../base/files/tree.ts'
 import { writeFolder } from '../../base/files/write-folder.ts'
 import { runProgram } from '../../base/program.ts'
-import type { Layer, Sandbox, SandboxContents } from './sandbox.ts'
-import { removeFolder } from './scratch.ts'
+import type { Layer, RescuePlan, Sandbox, SandboxContents } from './sandbox.ts'
+import { removeFolder, rescueFromScratch, shortFolder } from './scratch.ts'
 
 // A file's change time comes from a clock that lags by up to one tick of the kernel's.
 const CLOCK_TICK_MS = 20
+const LONGEST_TMPDIR = 50
 
 /** A sandbox's files on this machine. */
 export interface HostFiles {
+  folder: string
+  rescuePlan(): RescuePlan
   /** Reads the workspace. */
   read: Sandbox['copyOut']
   remove(): Promise<void>
 }
 
-/** Makes `workspace`, `home`, `support` and `tmp` in `scratch`, for a sandbox without mounts. */
+/** Makes `workspace`, `home` and `support` in `scratch`, and a `tmp`, for a sandbox without mounts. */
 export async function layOutFolders(
   scratch: string,
   contents: SandboxContents,
-): Promise<HostFiles> {
+): Promise<HostFiles & { tmp: string }> {
   const { workspace, support, layers } = contents
   const read = await copyInto(join(scratch, 'workspace'), layers?.workspace, workspace)
   await copyInto(join(scratch, 'home'), layers?.home)
   await copyInto(join(scratch, 'support'), undefined, support)
-  mkdirSync(join(scratch, 'tmp'))
-  return { read, remove: () => removeFolder(scratch, { large: hasLayerFolder(contents) }) }
+  const inside = join(scratch, 'tmp')
+  const tmp = Buffer.byteLength(inside) > LONGEST_TMPDIR ? shortFolder() : inside
+  mkdirSync(tmp, { recursive: true })
+  return {
+    folder: scratch,
+    tmp,
+    read,
+    rescuePlan: () => rescueFromScratch(join(scratch, 'workspace')),
+    async remove() {
+      if (tmp !== inside) await removeFolder(tmp)
+      await removeFolder(scratch, { large: hasLayerFolder(contents) })
+    },
+  }
 }
 
 export const hasLayerFolder = ({ layers }: SandboxContents) =>

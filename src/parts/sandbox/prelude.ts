@@ -2,12 +2,14 @@ import type { Sandbox } from './sandbox.ts'
 
 /** The same sandbox, in which a shell line runs before every command. */
 export function withPrelude(sandbox: Sandbox, line: string): Sandbox {
-  const { workspace, support, reused, programVersion } = sandbox
+  const { workspace, support, reused, programVersion, hostFolder } = sandbox
   return {
     workspace,
     support,
     reused,
     programVersion,
+    hostFolder,
+    rescuePlan: sandbox.rescuePlan?.bind(sandbox),
     logs: sandbox.logs?.bind(sandbox),
     snapshot: sandbox.snapshot?.bind(sandbox),
     exec: (command, signal) =>

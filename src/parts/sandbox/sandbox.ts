@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream'
+import type { Readable, Stream } from 'node:stream'
 import type { Intake } from '../../base/files/intake.ts'
 import type { Tree } from '../../base/files/tree.ts'
 
@@ -31,6 +31,15 @@ export interface Exit {
   aborted: boolean
 }
 
+export interface RescuePlan {
+  /** A line for `sh` that prints the workspace as a tar archive, or else the name of a snapshot. */
+  line: string
+  gives: 'archive' | 'archive of its folder' | 'snapshot'
+  env?: NodeJS.ProcessEnv
+  /** What must stay open so that the sandbox is not removed. They become descriptors 3 and up. */
+  hold: (Stream | number)[]
+}
+
 export interface Sandbox {
   /** The absolute path, as commands see it, of the working directory. */
   readonly workspace: string
@@ -57,6 +66,10 @@ export interface Sandbox {
    * the name that it gives. Rejects with a `TreeError` when the container is wrecked.
    */
   snapshot?(): Promise<string>
+  /** The folder of this machine that holds its files, where one does. */
+  readonly hostFolder?: string
+  /** How another process can save the work, should this one die before it has. */
+  rescuePlan?(): RescuePlan
   /** Ends every process and removes every file. Safe to call twice. */
   close(): Promise<void>
 }
@@ -107,6 +120,8 @@ export interface SandboxProvider {
   readonly node?: string
   /** It has a route of its own to the model, so our gateway can neither serve nor meter it. */
   readonly routesModels?: boolean
+  /** The likely cause, should no call get through on that route. */
+  readonly routeAdvice?: string
   /** Other programs on this machine can reach a port that is opened in it. */
   readonly sharesLoopback?: boolean
   /** Its sandboxes are elsewhere, and refuse `mounts`. */

@@ -8,6 +8,8 @@ import { dirname, join } from 'node:path'
 import { requireRoom } from '../../base/files/room.ts'
 import { quote } from '../../base/shell.ts'
 import { closeOf } from './child.ts'
+import { isRescuePending, PACK_HERE } from './rescuer.ts'
+import type { RescuePlan } from './sandbox.ts'
 
 // Unlike fs.rm, this copes with locked folders and with paths too deep to name.
 const REMOVE = 'rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }'
@@ -16,6 +18,7 @@ const ENV = { PATH: '/usr/bin:/bin' }
 const doomed = new Set<string>()
 let janitor: Socket | undefined
 let root: string | undefined
+let shortRoot: string | undefined
 
 /** This process's temporary folder, which goes away however the process ends. */
 export function scratchRoot(): string {
@@ -34,6 +37,28 @@ export function removeAtExit(path: string): void {
   janitor.write(`set -- "$@" ${quote(path)}\n`)
 }
 
+/** For a workspace in the temporary folder, which is a path or an open folder. */
+export function rescueFromScratch(workspace: string | number): RescuePlan {
+  const open = typeof workspace === 'number'
+  const enter = open
+    ? 'cd /proc/self/fd/4/.'
+    : `[ ! -L ${quote(workspace)} ] && cd ${quote(workspace)}`
+  // The janitor waits for all who hold its stdin.
+  const hold = [janitor as Socket, ...(open ? [workspace] : [])]
+  return { line: `${enter} && {\n${PACK_HERE}\n}`, gives: 'archive', hold }
+}
+
+/** A new folder whose path leaves room for a socket's name, since macOS allows 104 bytes for both. */
+export function shortFolder(): string {
+  if (!shortRoot) {
+    const path = join(realpathSync('/tmp'), `vt-${randomBytes(6).toString('hex')}`)
+    removeAtExit(path)
+    mkdirSync(path, { mode: 0o700 })
+    shortRoot = path
+  }
+  return mkdtempSync(`${shortRoot}/`)
+}
+
 /** Nothing of ours runs after SIGKILL, but this shell sees its stdin close. */
 function startJanitor(): Socket {
   const shell = spawn('/bin/sh', {
@@ -47,7 +72,7 @@ function startJanitor(): Socket {
   // It tries again because an agent may still be writing while it dies.
   script.write(`remove() { for _ in 1 2 3; do ${REMOVE} && break; sleep 1; done; }
 trap 'for path do remove "$path"; done' EXIT\n`)
-  process.once('exit', () => doomed.forEach(removeAtOnce))
+  process.once('exit', () => isRescuePending() || doomed.forEach(removeAtOnce))
   return script
 }
 

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { actionsOf } from '../../../src/data/actions.ts'
 import { ClaudeReader } from '../../../src/parts/agent/cli/claude.ts'
 import { CodexReader } from '../../../src/parts/agent/cli/codex.ts'
 import { TranscriptWriter } from '../../../src/parts/agent/cli/events.ts'
 import { withBlame } from '../../../src/parts/agent/openclaw/blame.ts'
+import { openclawCli } from '../../../src/parts/agent/openclaw/openclaw.ts'
 import { readReply } from '../../../src/parts/agent/openclaw/reply.ts'
 import { Transcript } from '../../../src/parts/agent/openclaw/transcript.ts'
 import { Wandering } from '../../../src/parts/agent/wandering.ts'
@@ -19,7 +21,7 @@ function feed(name, make) {
     report: (more) => Object.assign(totals, more),
   })
   for (const line of captured(name).trim().split('\n')) reader.see(JSON.parse(line))
-  return { reader, totals, types: events.map(({ type }) => type) }
+  return { reader, totals, events, types: events.map(({ type }) => type) }
 }
 
 const UNAPPROVED = '`codex exec` runs non-interactively and immediately rejects approval requests'
@@ -137,4 +139,49 @@ test.for([
     cycles.see({ type: 'tool_result', id, output: output ?? '', failed: false })
   }
   expect(cycles.totals.fixCycles).toBe(count)
+})
+
+test.for([
+  'response truncated: upstream read error',
+  'response truncated: chunk idle timeout exceeded',
+  'LLM request timed out.',
+  'The AI service is temporarily rate-limited. Please try again in a moment.',
+  'LLM request failed: network connection was interrupted.',
+  'The AI service returned an internal error. Please try again in a moment.',
+  'LLM request failed: DNS lookup for the provider endpoint failed.',
+  'LLM request failed: provider reported a network error.',
+])('blames the provider for a failed turn whose transcript says: %s', (failure) => {
+  const ending = { termination: 'agent_error', detail: 'LLM request failed.' }
+  expect(withBlame(ending, { failure, answeredAt: 0 }, '').termination).toBe('provider_error')
+})
+
+test('reads the command and the exit code inside a wrapped call', () => {
+  const { reader, events } = feed(
+    'openclaw/7.1-wrapped-session.jsonl',
+    (log) => new Transcript(new TranscriptWriter(log)),
+  )
+  expect(reader.calls).toHaveLength(2)
+  expect(actionsOf(events)).toMatchObject([
+    {
+      type: 'command',
+      run: expect.stringContaining('exit 3'),
+      output: expect.stringMatching(/^not ok 1/),
+      failed: true,
+    },
+    { type: 'edit', paths: ['b.txt'], failed: false },
+  ])
+})
+
+test('scores no turn in NemoClaw whose model was offered no tools', async () => {
+  const meta = { systemPromptReport: { tools: { entries: [] } } }
+  const stdout = JSON.stringify({
+    status: 'ok',
+    result: { payloads: [{ text: 'I can not.' }], meta },
+  })
+  const sandbox = { exec: async () => ({ code: 0, stdout, stderr: '' }) }
+  const agent = await openclawCli.open({ sandbox, sandboxes: {}, argv: ['it'], args: [] })
+  const context = { prompt: 'Go.', limits: { timeMs: 9000 }, record() {}, report() {} }
+  const ending = await agent.run(context)
+  expect(agent.stands(ending)).toBe(false)
+  await expect(agent.conclude(ending, context)).rejects.toThrow('NemoClaw gave the agent no tools')
 })

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { pricer } from '../../../src/parts/provider/price.ts'
+import { priceOfCalls, pricer } from '../../../src/parts/provider/price.ts'
+import { anthropicCounter } from '../../../src/parts/provider/usage.ts'
 
 const usage = (inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0) => ({
   inputTokens,
@@ -66,4 +67,29 @@ test('prefers an override, whose cache prices default to its input price', async
   const price = { input: 4, output: 10, cacheRead: 0, cacheWrite: 8 }
   expect((await pricer('ollama/x', price))(call)).toBe(13)
   expect((await pricer('ollama/x', { input: 0, output: 0 }))(call)).toBe(0)
+})
+
+test('prices a write to the one-hour cache at its own rate', async () => {
+  const told = []
+  anthropicCounter((one) => told.push(one))({
+    cache_creation_input_tokens: 200_000,
+    cache_creation: { ephemeral_1h_input_tokens: 200_000 },
+  })
+  expect((await pricer('anthropic/claude-sonnet-4-6'))(told[0])).toBeCloseTo(1.2, 10)
+  expect((await pricer('anthropic/x', { input: 3, output: 15 }))(told[0])).toBeCloseTo(1.2, 10)
+})
+
+test.for([
+  ['anthropic/us.anthropic.claude-sonnet-4-6', 3.3],
+  ['openai/global.anthropic.claude-sonnet-4-6', 3],
+  ['anthropic/eu.anthropic.claude-haiku-4-5-20251001-v1:0', 1.1],
+  ['anthropic/us.anthropic.claude-sonnet-4-6-turbo', undefined],
+])('prices %s as Bedrock does', async ([model, perMillion]) => {
+  const cost = (await pricer(model))?.(usage(100_000, 0))
+  expect(cost && Number((cost * 10).toFixed(6))).toBe(perMillion)
+})
+
+test('prices the sum of short calls below the long-context tier', async () => {
+  const cost = await pricer('gemini/gemini-2.5-pro')
+  expect(priceOfCalls(cost, usage(300_000, 0), 3)).toBeCloseTo(3 * 0.125, 10)
 })

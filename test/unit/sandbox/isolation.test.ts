@@ -100,3 +100,10 @@ test('names the one setting that blocks user namespaces on Ubuntu 24.04', () => 
   expect(advice).toContain('sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0')
   expect(advice).not.toContain('max_user_namespaces')
 })
+
+test('shows the certificates offline too, and no private key', async (context) => {
+  const sandbox = await open(provider(context, 'unshare'))
+  expect((await sandbox.exec({ run: 'ls -d /etc/ssl/certs /etc/ssl/private' })).stdout).toBe(
+    '/etc/ssl/certs\n',
+  )
+})

@@ -54,3 +54,10 @@ test('runs and grades a whole trial through the gateway', async (context) => {
   // Only this way shows the workspace at its place on the host.
   expect(trial.reply).toMatch(/box-\w+\/workspace\n$/)
 })
+
+test('gives programs that ignore TMPDIR on a Mac a folder, with room for a socket', async (context) => {
+  const sandbox = await open(provider(context, way))
+  const run = `: > "$CLAUDE_CODE_TMPDIR/a" && : > "$TMPPREFIX"1 && printf %s "$TMPDIR"`
+  const { code, stdout } = await sandbox.exec({ run })
+  expect([code, stdout.length <= 50]).toEqual([0, true])
+})

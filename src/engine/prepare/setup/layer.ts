@@ -112,6 +112,12 @@ export class SetupLayer {
     return present(overlay(this.#base, workspace))
   }
 
+  /** Takes in what an agent changed of the layer. */
+  intake(): Intake {
+    if (this.task.container) return new Intake()
+    return new Intake({ exact: true, ignore: BUILD_CACHE, given: this.#base })
+  }
+
   diff(before: Tree, after: Tree): string {
     const inPackages = (path: string) => this.#inPackages(path)
     return diffOfWork(before, after, { base: this.#base, loose: this.#loose, inPackages })
@@ -131,8 +137,7 @@ export class SetupLayer {
     ].filter(Boolean)
     return {
       ...withPrelude(sandbox, variables.length > 0 ? `export ${variables.join(' ')}` : ''),
-      copyOut: () =>
-        sandbox.copyOut(new Intake({ exact: true, ignore: BUILD_CACHE, given: this.#base })),
+      copyOut: () => sandbox.copyOut(this.intake()),
     }
   }
 }

@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
+import { awakeNow } from '../../../base/awake.ts'
 import { SetupError } from '../../../base/errors.ts'
 import {
   type Model,
@@ -40,18 +41,19 @@ export class ModelCalls {
     const { signal, record, report, refund, throttle } = this.#context
     for (let failures = 0; ; failures++) {
       await throttle.wait(signal, refund)
-      const start = performance.now()
+      const start = awakeNow()
       try {
         return await this.#once(request)
-      } catch (error) {
+      } catch (thrown) {
         // Until a call has been paid for, starting the trial again loses nothing.
-        if (!(error instanceof ModelError) || this.answered === 0) throw error
+        if (!(thrown instanceof ModelError) || this.answered === 0) throw thrown
+        const error = thrown.afterAnswer()
         const wait = retryDelayMs(error, failures)
         if (wait === undefined) throw error
         record({ type: 'note', text: `Retrying in ${wait} ms after: ${error.message}` })
         report({ providerRetries: ++this.#retries })
         if (error.kind === 'rate_limit') throttle.hold(wait)
-        refund(performance.now() - start + wait)
+        refund(awakeNow() - start + wait)
         await setTimeout(wait, undefined, { signal })
       }
     }
@@ -70,6 +72,7 @@ export class ModelCalls {
     }
     // Said beforehand, so that it stands if we are killed during the call.
     report({ iterations: this.answered + 1, spendIncomplete: true })
+    const answered = this.#context.awaitModel()
     try {
       const reply = await this.#model.complete(request, { signal, onUsage })
       this.answered++
@@ -86,6 +89,7 @@ export class ModelCalls {
       if (error instanceof ModelError) report({ iterations: this.answered })
       throw error
     } finally {
+      answered()
       report({ spendIncomplete: this.#incomplete })
     }
   }

@@ -76,7 +76,9 @@ function blame({ kind, message, retryAfterMs }: ModelError, answered: number): A
   if (kind === 'request' && answered === 0) {
     throw new SetupError(`The first request was rejected; check the agent's settings. ${message}`)
   }
-  if (kind === 'request' || kind === 'output')
-    return { termination: 'agent_error', detail: message }
+  if (kind === 'output') return { termination: 'agent_error', detail: message }
+  if (kind === 'request') {
+    return { termination: 'agent_error', detail: message, disturbance: 'request_rejected' }
+  }
   return { termination: 'provider_error', detail: message, retryAfterMs }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { strict } from '../../../base/input/check.ts'
-import { AGENT_TERMINATIONS } from '../../../data/record.ts'
+import { AGENT_TERMINATIONS, DISTURBANCES } from '../../../data/record.ts'
 
 // What a user's module may hand to the engine.
 
@@ -54,6 +54,7 @@ export const totalsSchema = strict({
 export const refundSchema = amount
 
 export const resultSchema = strict({
+  disturbance: z.enum(DISTURBANCES).optional(),
   reply: z.string().nullish(),
   termination: z.enum([...AGENT_TERMINATIONS, 'provider_error']).optional(),
   detail: z.string().optional(),

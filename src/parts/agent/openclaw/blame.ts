@@ -14,9 +14,11 @@ export function withBlame(
   { failure, answeredAt }: Pick<Transcript, 'failure' | 'answeredAt'>,
   log: string,
 ): AgentResult {
-  if (ending.termination !== 'timeout') return ending
+  if (ending.termination !== 'timeout' && ending.termination !== 'agent_error') return ending
+  // The reply may only say that the turn failed, while the transcript has the cause.
   const cause = failure ? endingOfError(failure) : undefined
   if (cause?.termination === 'provider_error') return cause
+  if (ending.termination !== 'timeout') return ending
   const [, time, retry] = [...log.matchAll(RETRY)].at(-1) ?? []
   if (!time || Date.parse(time) <= answeredAt) return ending
   return { termination: 'provider_error', detail: `The time ran out on OpenClaw's ${retry}` }

@@ -5,6 +5,7 @@ import { Lines, parseJson } from '../../../base/lines.ts'
 import { quote } from '../../../base/shell.ts'
 import type { Spend } from '../../../data/record.ts'
 import type { Usage } from '../../provider/model.ts'
+import { priceOfCalls } from '../../provider/price.ts'
 import { SandboxError } from '../../sandbox/sandbox.ts'
 import type { OpenAgent, TrialContext } from '../agent.ts'
 import type { Cli, Launch } from '../cli/cli.ts'
@@ -16,6 +17,10 @@ import { Transcript } from './transcript.ts'
 
 const REPLY_BYTES = 32 * 2 ** 20
 const LOG_LENGTH = 8000
+// No call this short reaches a long-context price.
+const SHORT_CALL_TOKENS = 100_000
+const NO_TOOLS =
+  'NemoClaw gave the agent no tools, as it does from v0.0.141 for a long prompt or one that it takes for research, and our setting against that did not hold. The trial says nothing of the agent. Use the local or docker sandbox.'
 
 export const openclawCli: Cli = {
   program: { name: 'openclaw', package: 'openclaw', testedVersion: '2026.9.6' },
@@ -56,9 +61,13 @@ function turn(launch: Launch): OpenAgent {
       const run = `cat > ${file} && exec ${words.map(quote).join(' ')} --message-file ${file}`
       const exit = await sandbox.exec({ run, env, stdin: prompt, maxBytes: REPLY_BYTES }, signal)
       reply = readReply(exit)
-      if (!access && !exit.aborted) await confirmStart(launch, reply, signal)
+      if (access || exit.aborted) return reply.ending
+      await confirmStart(launch, reply, signal)
       return reply.ending
     },
+
+    stands: ({ termination = 'completed' }) =>
+      Boolean(access) || (termination === 'completed' && !reply?.toolless),
 
     async conclude(ending, context) {
       const transcript = await readTranscript(launch, context)
@@ -68,10 +77,15 @@ function turn(launch: Launch): OpenAgent {
       if (ending.termination && log.trim()) {
         context.record({ type: 'note', text: `The sandbox's log:\n${log.slice(-LOG_LENGTH)}` })
       }
-      return {
-        ...(access ? ending : withBlame(ending, transcript, log)),
-        reply: ending.reply ?? transcript.lastText,
+      const told = { reply: ending.reply ?? transcript.lastText }
+      if (access) return { ...ending, ...told }
+      if (reply?.toolless) throw new StartError(NO_TOOLS)
+      const blamed = withBlame(ending, transcript, log)
+      const { routeAdvice } = launch.sandboxes
+      if (routeAdvice && blamed.termination === 'provider_error' && transcript.calls.length === 0) {
+        return { ...blamed, ...told, detail: `${blamed.detail} ${routeAdvice}` }
       }
+      return { ...blamed, ...told }
     },
   }
 }
@@ -120,12 +134,16 @@ function spendOf({ price }: Launch, { calls }: Transcript, reply?: OpenclawReply
   const told = reply?.usage ? [reply.usage] : []
   const usages = tokens(told) > tokens(calls) ? told : calls
   const toolCalls = calls.length === 0 ? reply?.toolCalls : undefined
+  const callsIn = (usage: Usage) =>
+    usages === calls
+      ? 1
+      : reply?.iterations || Math.ceil(usage.inputTokens / SHORT_CALL_TOKENS) || 1
   if (tokens(usages) === 0) return { toolCalls, iterations: reply?.iterations }
   return {
     toolCalls,
     inputTokens: sum(usages, (usage) => usage.inputTokens),
     outputTokens: sum(usages, (usage) => usage.outputTokens),
-    costUsd: price && sum(usages, price),
+    costUsd: price && sum(usages, (usage) => priceOfCalls(price, usage, callsIn(usage))),
     iterations: Math.max(reply?.iterations ?? 0, calls.length) || null,
     spendIncomplete: !reply?.usage || reply.ending.termination === 'timeout',
   }

@@ -32,6 +32,10 @@ const turnSchema = z.object({
     finalAssistantVisibleText: z.string().optional(),
     error: errorSchema.optional(),
     toolSummary: z.object({ calls: z.number() }).optional(),
+    systemPromptReport: z
+      .object({ tools: z.object({ entries: z.array(z.unknown()) }) })
+      .optional()
+      .catch(undefined),
     agentMeta: z
       .object({ usage: usageSchema.optional(), assistantTurns: z.number().optional() })
       .optional(),
@@ -55,10 +59,25 @@ export interface OpenclawReply {
   usage?: Usage
   iterations?: number
   toolCalls?: number
+  /** The model was offered no tool at all. */
+  toolless?: boolean
 }
 
-const PROVIDER_FAILURE =
-  /\bHTTP (40[1-3]|408|429|5\d\d)\b|^(40[1-3]|429|5\d\d) |API rate limit reached|temporarily overloaded|provider auth\/billing failure|billing error|(network connection|^Connection) error|connection refused by the provider|provider endpoint is unreachable/i
+const PROVIDER_FAILURE = new RegExp(
+  [
+    /\bHTTP (30\d|40[1-378]|429|5\d\d)\b|^(30\d|40[1-378]|429|5\d\d) |^(HTTP )?4\d\d:? <(!doctype|html)/,
+    /rate[- ]limit(ed| reached)|temporarily overloaded|returned an internal error/,
+    /provider auth\/billing failure|billing error|LLM request unauthorized|budget[_ ]exceeded|budget has been exceeded/,
+    /LLM request timed out|(network connection|^Connection|reported a network) error/,
+    /connection (refused by the provider|was interrupted)|provider endpoint is unreachable/,
+    /DNS lookup for the provider|TLS certificate validation|proxy or tunnel configuration/,
+    // The second is how OpenShell's proxy ends a stream that broke, or fell silent for two minutes.
+    /invalid streaming response|response truncated: (upstream|chunk idle)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+)
 const FULL_CONTEXT = /context overflow|prompt is too long|maximum context length/i
 
 /** For OpenClaw's own error messages only, never for what a model or a tool wrote. */
@@ -95,7 +114,7 @@ export function readReply({
     const unreachable = /^Gateway not reachable/.test(message ?? '')
     return { ending: message ? endingOfError(message) : crashed, unreachable, runIds }
   }
-  const { agentMeta, toolSummary } = turn.meta
+  const { agentMeta, toolSummary, systemPromptReport } = turn.meta
   return {
     ending: endingOf(turn, document?.status ?? 'ok'),
     unreachable: false,
@@ -103,6 +122,7 @@ export function readReply({
     usage: agentMeta?.usage,
     iterations: agentMeta?.assistantTurns,
     toolCalls: toolSummary?.calls ?? 0,
+    toolless: !toolSummary && systemPromptReport?.tools.entries.length === 0,
   }
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { parseJson } from '../../../base/lines.ts'
 import type { Usage } from '../../provider/model.ts'
 import { type TranscriptWriter, textSchema } from '../cli/events.ts'
 import { usageSchema } from './reply.ts'
@@ -12,6 +13,16 @@ const blockSchema = z.union([
     arguments: z.unknown(),
   }),
 ])
+
+const outputSchema = z.object({
+  content: textSchema,
+  isError: z.boolean().optional(),
+  details: z.object({ exitCode: z.number().nullish() }).optional().catch(undefined),
+})
+
+// With tool search, as in NemoClaw, the model reaches a tool through one named `tool_call`.
+const wrappedCallSchema = z.object({ id: z.string(), args: z.unknown().optional() })
+const wrappedResultSchema = z.object({ tool: z.object({}), result: outputSchema })
 
 const eventSchema = z.object({
   type: z.literal('message'),
@@ -29,9 +40,10 @@ const eventSchema = z.object({
     z.object({
       role: z.literal('toolResult'),
       toolCallId: z.string(),
+      toolName: z.string().optional(),
       content: textSchema,
       isError: z.boolean().optional(),
-      details: z.object({ exitCode: z.number().nullish() }).optional().catch(undefined),
+      details: z.unknown().optional(),
     }),
   ]),
 })
@@ -55,9 +67,14 @@ export class Transcript {
   see(data: unknown): void {
     const { message, timestamp = '' } = eventSchema.safeParse(data).data ?? {}
     if (message?.role === 'toolResult') {
+      const wrapped =
+        message.toolName === 'tool_call' ? [message.details, parseJson(message.content)] : []
+      const { content, isError, details } =
+        wrapped.map((one) => wrappedResultSchema.safeParse(one).data?.result).find(Boolean) ??
+        outputSchema.parse(message)
       // A command that exits non-zero is no error to OpenClaw.
-      const failed = message.isError || Boolean(message.details?.exitCode)
-      this.#steps.result(message.toolCallId, message.content, failed)
+      const failed = message.isError || isError || Boolean(details?.exitCode)
+      this.#steps.result(message.toolCallId, content, failed)
     }
     // Its own notices are filed as messages from the provider "openclaw".
     if (message?.role !== 'assistant' || message.provider === 'openclaw') return
@@ -68,7 +85,12 @@ export class Transcript {
     if (stopReason !== 'aborted') this.failure = stopReason === 'error' ? errorMessage : undefined
     this.#steps.say('note', errorMessage)
     for (const { data: block } of message.content.map((one) => blockSchema.safeParse(one))) {
-      if (block?.type === 'toolCall') this.#steps.call(block.id, block.name, block.arguments)
+      if (block?.type === 'toolCall') {
+        const { id, name, arguments: input } = block
+        const inner = name === 'tool_call' && wrappedCallSchema.safeParse(input).data
+        if (inner) this.#steps.call(id, inner.id.replace(/^openclaw:core:/, ''), inner.args ?? {})
+        else this.#steps.call(id, name, input)
+      }
       if (block?.type !== 'text' || stopReason === 'error') continue
       this.lastText = block.text
       this.#steps.say('message', block.text)

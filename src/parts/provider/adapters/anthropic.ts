@@ -7,6 +7,8 @@ import { anthropicCounter } from '../usage.ts'
 
 type Block = Anthropic.ContentBlock
 
+const CACHED = { type: 'ephemeral' } as const
+
 export function anthropicAdapter({ name, url, key, official }: Target): Adapter {
   const options = {
     apiKey: key,
@@ -28,16 +30,20 @@ export function anthropicAdapter({ name, url, key, official }: Target): Adapter 
     },
 
     async stream({ system, messages, tools, maxOutputTokens }, { fetch, sampling, onUsage }) {
+      const history = messages.map(toParam).filter(({ content }) => content.length > 0)
+      // Not every proxy knows the request's own cache_control, but all know that of a block.
+      const last = history.at(-1)?.content.at(-1)
+      if (!official && typeof last === 'object') Object.assign(last, { cache_control: CACHED })
       const events = await client(fetch).messages.create({
         model: name,
         stream: true,
         max_tokens: maxOutputTokens,
         system: system || undefined,
-        messages: messages.map(toParam).filter(({ content }) => content.length > 0),
+        messages: history,
         ...(tools.length > 0 && {
           tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
           // A tool loop resends its history, which the other providers cache without being asked.
-          cache_control: official ? { type: 'ephemeral' } : undefined,
+          cache_control: official ? CACHED : undefined,
         }),
         ...sampling,
       })

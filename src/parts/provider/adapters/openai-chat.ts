@@ -8,9 +8,15 @@ import { chatUsage } from '../usage.ts'
 /** What compatible servers add to a reply and want back: thinking, and signatures by call id. */
 interface Native {
   reasoning?: string
+  details?: ReasoningDetail[]
   extras: Record<string, unknown>
 }
-type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & { reasoning_content?: string | null }
+/** OpenRouter's form of thinking. A text or summary comes in pieces, with its signature last. */
+type ReasoningDetail = { type?: string; index?: number; text?: string; summary?: string }
+type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & {
+  reasoning_content?: string | null
+  reasoning_details?: ReasoningDetail[] | null
+}
 type CallDelta = OpenAI.ChatCompletionChunk.Choice.Delta.ToolCall & { extra_content?: unknown }
 
 interface Draft {
@@ -36,12 +42,13 @@ export async function streamChat(
     stream_options: { include_usage: true },
     messages: [
       ...(system ? [{ role: 'system' as const, content: system }] : []),
-      ...messages.flatMap(toParams),
+      ...withCaching(messages.flatMap(toParams), fixed.model),
     ],
     tools: tools.length ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
   })
 
   const drafts: Draft[] = []
+  const details: ReasoningDetail[] = []
   let [text, refusal, reasoning] = ['', '', '']
   let reason: string | undefined
   for await (const { choices, usage } of chunks) {
@@ -50,6 +57,7 @@ export async function streamChat(
     text += delta.content ?? ''
     refusal += delta.refusal ?? ''
     reasoning += delta.reasoning_content ?? ''
+    for (const detail of [delta.reasoning_details ?? []].flat()) addDetail(details, detail)
     for (const call of delta.tool_calls ?? []) extend(drafts, call)
     reason = choices?.[0]?.finish_reason || reason
   }
@@ -57,6 +65,7 @@ export async function streamChat(
   if (reason === 'error') throw new Rejection('The reply ended with finish_reason "error".')
 
   const native: Native = { reasoning: reasoning || undefined, extras: {} }
+  if (details.length > 0) native.details = details
   const calls = drafts.map((draft, index) => {
     const id = draft.id || localId(request, index)
     if (draft.extra) native.extras[id] = draft.extra
@@ -65,6 +74,32 @@ export async function streamChat(
   const refused = reason === 'content_filter' || refusal !== ''
   const stop = refused ? 'refusal' : reason === 'length' ? 'length' : 'end'
   return { text: text + refusal, calls, stop, native }
+}
+
+function addDetail(details: ReasoningDetail[], piece: ReasoningDetail): void {
+  const last = details.at(-1)
+  const field = ({ 'reasoning.text': 'text', 'reasoning.summary': 'summary' } as const)[
+    piece?.type as 'reasoning.text' | 'reasoning.summary'
+  ]
+  if (!field || !last || last.type !== piece.type || last.index !== piece.index) {
+    details.push(piece)
+    return
+  }
+  const given = Object.entries(piece).filter(([, value]) => value)
+  const joined = (last[field] ?? '') + (piece[field] ?? '')
+  Object.assign(last, Object.fromEntries(given), { [field]: joined })
+}
+
+/** Claude caches a history only when asked, behind a compatible server too. */
+function withCaching(history: OpenAI.ChatCompletionMessageParam[], model: string) {
+  const last = history.at(-1)
+  if (!/claude/i.test(model) || last?.role !== 'tool' || !last.content) return history
+  const part = {
+    type: 'text' as const,
+    text: String(last.content),
+    cache_control: { type: 'ephemeral' },
+  }
+  return history.with(-1, { ...last, content: [part] })
 }
 
 function extend(drafts: Draft[], { index, id, function: part, extra_content }: CallDelta) {
@@ -102,6 +137,7 @@ function toParams(message: Message): OpenAI.ChatCompletionMessageParam[] {
     content: text || (calls.length ? null : ''),
     tool_calls: calls.length ? toolCalls : undefined,
     reasoning_content: native?.reasoning,
+    reasoning_details: native?.details,
   }
   return [param]
 }

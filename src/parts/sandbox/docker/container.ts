@@ -12,6 +12,7 @@ import { closeOf, isAlive, lastWords, type ProcessResult, resultOfProcess } from
 import { keeperReady } from '../kept.ts'
 import { flattened } from '../layers.ts'
 import { BASE_ENV } from '../runtimes.ts'
+import type { RescuePlan } from '../sandbox.ts'
 import {
   type Exit,
   type LiveCommand,
@@ -97,6 +98,7 @@ class Container implements Sandbox {
   readonly #keeper: ChildProcessWithoutNullStreams
   readonly #gone: Promise<number>
   readonly #clients = new Set<ChildProcessWithoutNullStreams>()
+  readonly #reference = `localhost/vitest-trials-work:${randomBytes(8).toString('hex')}`
   #used = false
   #ended = false
   #closed: Promise<void> | undefined
@@ -198,6 +200,20 @@ class Container implements Sandbox {
     return tree && result.code === 0 ? tree : this.#lost(result)
   }
 
+  rescuePlan(): RescuePlan {
+    const { engine, whole } = this.#plan
+    const [name, reference] = [this.#name, this.#reference]
+    const { line, env } = engine.asLine(
+      whole ? ['commit', name, reference] : ['cp', `${name}:${this.workspace}`, '-'],
+    )
+    return {
+      line: `echo all >&3; sleep 1; ${line}${whole ? ` >/dev/null && printf %s ${reference}` : ''}`,
+      gives: whole ? 'snapshot' : 'archive of its folder',
+      env,
+      hold: [this.#keeper.stdin, this.#keeper.stdout, this.#keeper.stderr],
+    }
+  }
+
   /** The engine's archive holds whole seconds. So do the times here, where `find` is not GNU's. */
   async #exactTimes(): Promise<Map<string, number>> {
     const find = ['find', this.workspace, '-newermt', '2025-01-01', '-printf', '%T@ %P\\0']
@@ -212,7 +228,7 @@ class Container implements Sandbox {
 
   async #commit(): Promise<string> {
     await this.#endProcesses()
-    const reference = `localhost/vitest-trials-work:${randomBytes(8).toString('hex')}`
+    const reference = this.#reference
     const result = await this.#plan.engine.run(['commit', this.#name, reference])
     return result.code === 0 ? reference : this.#lost(result)
   }

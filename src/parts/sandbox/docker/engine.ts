@@ -4,6 +4,7 @@ import { withDeadline } from '../../../base/deadline.ts'
 import { SetupError } from '../../../base/errors.ts'
 import { findProgram, resolveUserPath } from '../../../base/files/paths.ts'
 import { runProgram } from '../../../base/program.ts'
+import { quote } from '../../../base/shell.ts'
 import type { BackendContext } from '../backend.ts'
 import { fromExeca, lastWords, type ProcessResult } from '../child.ts'
 
@@ -26,6 +27,11 @@ export class Engine {
     const child = spawn(this.#program, args, { cwd: '/', env: this.#env, detached: true })
     child.stdin.on('error', () => {})
     return child
+  }
+
+  /** The same as a shell line, for a process that outlives this one. */
+  asLine(args: string[]): { line: string; env: NodeJS.ProcessEnv } {
+    return { line: [this.#program, ...args].map(quote).join(' '), env: this.#env }
   }
 
   async run(args: string[], signal?: AbortSignal, stdin?: Readable): Promise<ProcessResult> {

@@ -1,7 +1,7 @@
 import { existsSync, readlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
-import { codeOf } from '../../../base/errors.ts'
 import { hashData } from '../../../base/hash.ts'
+import { isGone } from '../child.ts'
 import type { Engine } from './engine.ts'
 
 const LABEL = 'vitest-trials'
@@ -25,13 +25,4 @@ export async function removeLeftovers(engine: Engine, signal: AbortSignal): Prom
     return /exited|dead|stopped/.test(status) || (machine === here && isGone(Number(pid))) ? id : []
   })
   if (left.length > 0) await engine.run(['rm', '--force', '--volumes', ...left], signal)
-}
-
-function isGone(pid: number): boolean {
-  try {
-    process.kill(pid, 0)
-    return false
-  } catch (error) {
-    return codeOf(error) === 'ESRCH'
-  }
 }

@@ -1,4 +1,5 @@
 // Puts the workspace and HOME of a mount plan in place, whether they are copies or overlays.
+
 import { lstatSync } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { join } from 'node:path'
@@ -7,7 +8,7 @@ import { filterTree, isAtOrBelow } from '../../../base/files/tree.ts'
 import { writeFolder } from '../../../base/files/write-folder.ts'
 import { copyInto, type HostFiles, hasLayerFolder, readerOf } from '../layers.ts'
 import type { SandboxContents } from '../sandbox.ts'
-import { removeFolder } from '../scratch.ts'
+import { removeFolder, rescueFromScratch } from '../scratch.ts'
 import type { Namespaces } from './namespaces.ts'
 import { type Bind, INSIDE, type MountPlan } from './plan.ts'
 
@@ -27,7 +28,8 @@ export async function fillMounts(
   if (!home.overlay) await copyInto(home.from, layers?.home)
   if (!workspace.overlay) {
     const read = await copyInto(workspace.from, layers?.workspace, tree)
-    return { ...(await start()), files: { read, remove } }
+    const rescuePlan = () => rescueFromScratch(workspace.from)
+    return { ...(await start()), files: { folder: scratch, read, remove, rescuePlan } }
   }
 
   const isLocked = (path: string) => readOnly.some((folder) => isAtOrBelow(path, folder))
@@ -49,7 +51,13 @@ export async function fillMounts(
     const isUntouched = (path: string) =>
       !lstatSync(join(workspace.from, path), { throwIfNoEntry: false })
     const unmount = mount.close.bind(mount)
-    const files = { read: readerOf(merged, isUntouched), remove: () => unmount().finally(remove) }
+    const { fd } = mount
+    const files = {
+      folder: scratch,
+      read: readerOf(merged, isUntouched),
+      rescuePlan: () => rescueFromScratch(fd),
+      remove: () => unmount().finally(remove),
+    }
     return { ...started, files }
   } catch (error) {
     started.child.stdin?.end()

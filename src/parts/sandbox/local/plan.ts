@@ -40,10 +40,9 @@ export const INSIDE = {
 
 export const HOSTNAME = 'sandbox'
 
-// What a program needs to find a host and to trust it. The folders' private keys stay out.
-const NETWORK_FILES = [
-  '/etc/resolv.conf',
-  '/etc/nsswitch.conf',
+const NETWORK_FILES = ['/etc/resolv.conf', '/etc/nsswitch.conf']
+// Some programs won't start without these, even offline. The folders' private keys stay out.
+const CERTIFICATES = [
   '/etc/ssl/certs',
   '/etc/ssl/cert.pem',
   '/etc/ssl/openssl.cnf',
@@ -90,7 +89,7 @@ export function planMounts(
     mkdirSync(join(root, path), { recursive: true })
   }
 
-  const online = network ? NETWORK_FILES.filter(existsSync) : []
+  const online = [...CERTIFICATES, ...(network ? NETWORK_FILES : [])].filter(existsSync)
   const shown = [...new Set([...system.paths, ...online, ...(contents.mounts ?? [])])].map(
     (to): Bind => ({ from: realpathSync(to), to, writable: false }),
   )

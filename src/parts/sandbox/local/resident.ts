@@ -11,6 +11,7 @@ import { Lines, parseJson } from '../../../base/lines.ts'
 import { type Channel, execOver } from '../channel.ts'
 import { closeOf, isAlive } from '../child.ts'
 import type { HostFiles } from '../layers.ts'
+import type { RescuePlan } from '../sandbox.ts'
 import { type Exit, type LiveCommand, type Sandbox, SandboxError } from '../sandbox.ts'
 
 const PATIENCE_MS = 10_000
@@ -28,6 +29,7 @@ type Message = Omit<z.output<typeof messageSchema>, 'id'>
 export class ResidentSandbox implements Sandbox {
   readonly workspace: string
   readonly support: string
+  readonly hostFolder: string
   readonly #resident: ChildProcessWithoutNullStreams
   readonly #files: HostFiles
   readonly #env: Record<string, string>
@@ -46,6 +48,7 @@ export class ResidentSandbox implements Sandbox {
   ) {
     this.workspace = join(scratch, 'workspace')
     this.support = join(scratch, 'support')
+    this.hostFolder = scratch
     this.#resident = resident
     this.#files = files
     this.#env = env
@@ -80,6 +83,10 @@ export class ResidentSandbox implements Sandbox {
   async copyOut(intake?: Intake): Promise<Tree> {
     await this.#end()
     return this.#files.read(intake)
+  }
+
+  rescuePlan(): RescuePlan {
+    return this.#files.rescuePlan()
   }
 
   async close(): Promise<void> {

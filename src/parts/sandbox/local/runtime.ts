@@ -88,12 +88,12 @@ async function create(
   const network = {
     ...(contents.network ? {} : { allowedDomains: [], deniedDomains: [] }),
     allowLocalBinding: true,
-    allowUnixSockets: [scratch],
+    allowUnixSockets: [scratch, files.tmp],
   }
   const bwrapPath = findProgram('bwrap', searchPath)
   const config = {
     network,
-    filesystem: filesystem(scratch, contents, options),
+    filesystem: filesystem(scratch, files.tmp, contents, options),
     allowPty: true,
     bwrapPath,
   }
@@ -108,12 +108,13 @@ async function create(
   const line = await SandboxManager.wrapWithSandbox(`exec ${resident.map(quote).join(' ')}`, SHELL)
 
   const system = [...(MAC ? ['/opt/homebrew/bin'] : []), ...SYSTEM_PATH]
-  const env = cleanEnvironment(runtimes, {
-    launchers: at('bin'),
-    home: at('home'),
-    tmp: at('tmp'),
-    system,
-  })
+  const { tmp } = files
+  const env = {
+    ...cleanEnvironment(runtimes, { launchers: at('bin'), home: at('home'), tmp, system }),
+    // On macOS, Claude Code and zsh ignore TMPDIR and write under /tmp, which is closed.
+    CLAUDE_CODE_TMPDIR: tmp,
+    TMPPREFIX: join(tmp, 'zsh'),
+  }
   const child = spawn(SHELL, ['-c', `${CLOSE_INHERITED}; exec ${line}`], {
     cwd: '/',
     env,
@@ -126,7 +127,12 @@ async function create(
   return new ResidentSandbox(child, scratch, files, env)
 }
 
-function filesystem(scratch: string, contents: SandboxContents, { root, runtimes }: LocalOptions) {
+function filesystem(
+  scratch: string,
+  tmp: string,
+  contents: SandboxContents,
+  { root, runtimes }: LocalOptions,
+) {
   const real = (paths: string[]) => [
     ...new Set(paths.filter(existsSync).map((path) => realpathSync(path))),
   ]
@@ -139,7 +145,7 @@ function filesystem(scratch: string, contents: SandboxContents, { root, runtimes
     'vendor',
   )
   const own = ['bin', 'support'].map((name) => join(scratch, name))
-  const writable = ['workspace', 'home', 'tmp'].map((name) => join(scratch, name))
+  const writable = [join(scratch, 'workspace'), join(scratch, 'home'), tmp]
   const shown = [
     ...own,
     ...writable,

@@ -33,6 +33,8 @@ export interface SystemView {
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32']
 // The part of /etc that programs need and that says nothing about the user.
 const ETC = /^(alternatives|ld\.so\.cache|ld-musl-.*|os-release|protocols|services|java-.*)$/
+// Debian's mvn starts from these. Its settings.xml can hold passwords, and stays out.
+const MAVEN = ['/etc/maven/m2.conf', '/etc/maven/logging']
 // A program from one of these loads its libraries from all over it.
 const PACKAGE_STORES = ['/nix/store', '/gnu/store', '/home/linuxbrew/.linuxbrew', '/snap']
 // Never a whole prefix: `python -m venv .` makes the project itself one.
@@ -46,6 +48,7 @@ export function systemView({ node, python }: Runtimes): SystemView {
     else paths.add(path)
   }
   for (const name of readdirSync('/etc')) if (ETC.test(name)) paths.add(join('/etc', name))
+  for (const path of MAVEN) paths.add(path)
 
   const programs = [node, ...(python ? linkChain(python.executable) : [])]
   const prefixes = [...programs.map((path) => dirname(dirname(path))), ...(python?.prefixes ?? [])]
