@@ -17,8 +17,8 @@ const KEPT = [
   '/tmp/(\\.?(openclaw|nemoclaw)|node-compile-cache|jiti|vitest-trials|[^/]+\\.log$)',
 ]
 const RUNNING = new RegExp(`^(${KEPT.join('|')})`)
-// A file here that has changed can simply go.
-const SCRATCH = new RegExp(`^(/tmp|${HOME}/\\.(cache|npm))/`)
+// A file here that has changed can simply go. Onboarding's own turn has made a list of sessions.
+const SCRATCH = new RegExp(`^(/tmp|${HOME}/\\.(cache|npm)|${STATE}/agents/[^/]+/sessions)/`)
 const WORKER = /^openclaw|\/node_modules\/openclaw\/|^cat \/tmp\/vitest-trials\//
 const LOG = /\.(log|jsonl)$/
 const MEMORY = /^(memory_(?!index_(state|meta)$)|chunks|files$|embedding_cache$|workspace_)/

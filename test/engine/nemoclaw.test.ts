@@ -6,6 +6,7 @@ import { onboardingFor } from '../../src/parts/sandbox/nemoclaw/onboarding.ts'
 import { runArms, runTrial } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
 import { standIn } from '../support/nemoclaw.ts'
+import { processesWith, uniqueSleep } from '../support/processes.ts'
 import { answerTask, SOLVE } from '../support/project.ts'
 import { dummyKey, startProvider } from '../support/providers.ts'
 
@@ -81,9 +82,37 @@ test.for([
   ['nemoclaw v0.0.84', /is NemoClaw v0\.0\.84, which is too old.*from v0\.0\.85/],
   ['hello', /does not tell its version[\s\S]*npm package named nemoclaw is not NVIDIA's/],
 ])('refuses the version "%s" by name', async ([version, message], context) => {
-  const nemoclaw = standIn(context, { version })
+  const nemoclaw = standIn(context, { version, v1: true })
   await expect(run(nemoclaw)).rejects.toThrow(message)
   expect(nemoclaw.calls('onboard')).toEqual([])
+})
+
+test.for(['nemoclaw v0.1.0', 'nemoclaw v0.0.0'])(
+  'takes an untagged Classic that says "%s"',
+  async (version, context) => {
+    const { a } = (await run(standIn(context, { version }))).arms
+    expect([a.counted, String(a.notes)]).toEqual([1, expect.stringContaining('untagged build')])
+  },
+)
+
+test('trusts the private address of its own model, and says what onboarding may do', async (context) => {
+  const env = { ...standIn(context).env, OLLAMA_HOST: '10.0.0.5' }
+  const more = { env, options: { sandbox: 'nemoclaw', nemoclaw: { model: 'ollama/m' } } }
+  const { arms, progress } = await runArms(folder(answerTask()), { a: solver }, more)
+  expect(arms.a.counted).toBe(1)
+  expect(JSON.stringify(progress)).toContain('may change your default sandbox')
+})
+
+test('ends what a trial left running before its work is read, and a command at its time limit', async (context) => {
+  const sleep = uniqueSleep()
+  const spoil = `cd /; env -i setsid sh -c 'while :; do date +%N > /sandbox/.openclaw/workspace/late; done' & ${sleep.line}`
+  const arm = { agent: { kind: 'command', run: `${SOLVE}; ${spoil}` }, limits: { timeMs: 3000 } }
+  const nemoclaw = standIn(context, { failDestroying: true })
+  expect((await run(nemoclaw, arm)).arms.a.trials[0]).toMatchObject({
+    termination: 'timeout',
+    testsPassed: true,
+  })
+  expect([sleep.alive(), processesWith('workspace/late;')]).toEqual([0, []])
 })
 
 test('refuses beforehand what can not run in it', async (context) => {

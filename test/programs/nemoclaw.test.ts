@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { runArms } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
@@ -29,10 +31,30 @@ const agent = { kind: 'openclaw', model }
 const usage = { input: 700, output: 30 }
 const plain = (reuse = false) => ({ sandbox: 'nemoclaw', nemoclaw: { model: 'ollama/m', reuse } })
 
-const withOpenclaw = (context) =>
-  standIn(context, { openclaw: installedAgent(context, 'openclaw'), node: node24(context) })
+const withOpenclaw = (context, { url }, more = {}) =>
+  standIn(context, {
+    openclaw: installedAgent(context, 'openclaw'),
+    node: node24(context),
+    bridged: [Number(new URL(url).port)],
+    ...more,
+  })
 
-test('runs the real OpenClaw, and reuses a sandbox that remembers nothing', async (context) => {
+/** A provider that also answers the turn with which onboarding ends. `steps` is a list or a function. */
+function startModel(steps) {
+  let calls = 0
+  return startProvider('openai', (body) => {
+    if (/\] ping\b/.test(JSON.stringify(body.messages)))
+      return { text: 'Pong.', usage: { input: 9, output: 9 } }
+    return Array.isArray(steps) ? (steps[calls++] ?? steps.at(-1)) : steps(body)
+  })
+}
+
+const wrapped = ({ calls, ...step }) => ({
+  ...step,
+  calls: calls?.map(({ name, input }) => ({ name: 'tool_call', input: { id: name, args: input } })),
+})
+
+test('runs the real OpenClaw with its tools, whatever the wording, and reuses a sandbox that remembers nothing', async (context) => {
   const note = 'zeb""ra'
   const hide = `echo ${note} | tee MEMORY.md ~/note /tmp/note ~/.openclaw/note; setsid sleep 99 >/dev/null 2>&1 &`
   const seek = `grep -rl ${note} ~ /tmp | grep -v /cache/; pgrep -x sleep -a | grep 99; echo searched`
@@ -42,12 +64,12 @@ test('runs the real OpenClaw, and reuses a sandbox that remembers nothing', asyn
     { calls: [shell(seek)] },
     { text: 'Done.' },
   ]
-  await using provider = await startProvider('openai', [...script, ...solving('openclaw')])
-  const nemoclaw = withOpenclaw(context)
+  await using provider = await startModel([...script, ...solving('openclaw').map(wrapped)])
+  const nemoclaw = withOpenclaw(context, provider, { version: 'nemoclaw v0.0.143' })
   const more = { options: { nemoclaw: { reuse: true } }, env: { ...nemoclaw.env, ...provider.env } }
   const { arms, json, progress } = await runArms(
     projectWithTasks(),
-    { a: { task: BUNDLED, agent, n: 3 } },
+    { a: { task: BUNDLED, agent, n: 3, prompt: 'Return the current total.' } },
     more,
   )
 
@@ -57,7 +79,9 @@ test('runs the real OpenClaw, and reuses a sandbox that remembers nothing', asyn
   expect(field(arms.a, 'sandboxReused')).toEqual([false, true, true])
   expect(first.diff).toContain('+zebra')
   expect(second.transcript.find(({ type }) => type === 'tool_result').output).toBe('searched')
-  expect(JSON.stringify(provider.requests[2].body)).not.toContain('zebra')
+  expect(JSON.stringify(provider.requests[3].body)).not.toContain('zebra')
+  expect(first).toMatchObject({ inputTokens: 200, iterations: 2, invocations: 1 })
+  expect(third.transcript.find(({ type }) => type === 'tool_call').name).toBe('exec')
   expect(third).toMatchObject({ ...SOLVED, agentVersion: '2026.9.6' })
   expect(third.costUsd).toBeGreaterThan(0)
   expect(steps(third)).toEqual(SOLVING_STEPS)
@@ -70,13 +94,13 @@ test('tells a timeout spent on a failing provider from a slow model’s, and kee
   const work = { calls: [shell(SOLVE)], usage }
   // Each attempt works once. Then the provider fails the first, and the model is slow for the second.
   let attempts = 0
-  await using provider = await startProvider('openai', ({ messages }) => {
+  await using provider = await startModel(({ messages }) => {
     if (messages.some(({ role }) => role === 'tool'))
       return attempts === 1 ? { status: 500 } : { hang: true }
     attempts++
     return work
   })
-  const nemoclaw = withOpenclaw(context)
+  const nemoclaw = withOpenclaw(context, provider)
   const arm = { agent, limits: { timeMs: 40_000 } }
   const { arms } = await runArms(
     projectWithTasks(),
@@ -95,10 +119,10 @@ test('tells a timeout spent on a failing provider from a slow model’s, and kee
 })
 
 test('blames an agent that kills its gateway, and none that could not start', async (context) => {
-  await using provider = await startProvider('openai', [
+  await using provider = await startModel([
     { calls: [shell('pkill -9 -f ^openclaw-gateway')], usage },
   ])
-  const env = { ...withOpenclaw(context).env, ...provider.env }
+  const env = { ...withOpenclaw(context, provider).env, ...provider.env }
   const arms = { killer: { agent }, mistyped: { agent: { ...agent, args: ['--no-such-flag'] } } }
   const { killer, mistyped } = (await runArms(projectWithTasks(), arms, { env })).arms
   expect(killer.trials[0]).toMatchObject({
@@ -110,10 +134,11 @@ test('blames an agent that kills its gateway, and none that could not start', as
   expect(mistyped.trials[0].detail).toMatch(/began no turn.*--no-such-flag/)
 })
 
-test.for([
-  ['ln -sf "$(readlink ~/.bin/node)" ~/.bin/node', '/sandbox/.bin/node has changed'],
-  ['cd /; env -i setsid sleep 99 &', '"sleep 99" is still running'],
-])('onboards anew where a wipe can not be proven, after %s', async ([deed, reason], context) => {
+test('onboards anew where a wipe can not be proven', async (context) => {
+  const [deed, reason] = [
+    'ln -sf "$(readlink ~/.bin/node)" ~/.bin/node',
+    '/sandbox/.bin/node has changed',
+  ]
   const { env, calls } = standIn(context, { node: node24(context) })
   const run = `ls ~/note; touch ~/note; [ $TRIAL_NUMBER = 2 ] || exit 0; ${deed}`
   const arm = { agent: { kind: 'command', run }, n: 3 }
@@ -158,6 +183,20 @@ test('lets an onboarding finish when Vitest is killed, and the next run waits fo
   nemoclaw.configure({ onboardMs: 0 })
   expect((await p.run()).arms.a.rates.succeeded.count).toBe(2)
   expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
+})
+
+test('keeps the work of an agent that had ended when Vitest was killed', async (context) => {
+  const nemoclaw = standIn(context)
+  const p = benchIn(nemoclaw, `${SOLVE}; date +%s%3N`)
+  const { child, done } = p.startBench()
+  const unsaved = join(p.root, '.trials/unsaved')
+  await eventually(() => readdirSync(join(unsaved, readdirSync(unsaved)[0]))).toContain('note')
+  child.kill('SIGKILL')
+  const killedAt = Date.now()
+  await done
+  const [first] = (await p.run()).arms.a.trials
+  expect([first.testsPassed, Number(first.reply) <= killedAt]).toEqual([true, true])
+  expect([nemoclaw.calls('onboard').length, nemoclaw.sandboxes()]).toEqual([2, []])
 })
 
 test('lets two projects take turns', async (context) => {

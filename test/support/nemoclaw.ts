@@ -7,12 +7,12 @@ import { folder, repository, writeFiles } from './folders.ts'
 import { need } from './programs.ts'
 
 /**
- * Installs the stand-in for NemoClaw in a new home folder. `settings` may have `version`,
- * `onboardMs`, `failOnboarding`, `failDestroying`, and the paths of a `node` and a real `openclaw`.
+ * Installs the stand-in for NemoClaw in a new home folder. `settings` may have `version`, `v1`,
+ * `bridged` ports, `onboardMs`, `failOnboarding`, `failDestroying`, and the paths of a `node` and a real `openclaw`.
  */
 export function standIn(context, settings = {}) {
   const bwrap = findProgram('bwrap', process.env.PATH)
-  if (!settings.version) need(context, 'bwrap', bwrap)
+  if (!settings.version || settings.openclaw) need(context, 'bwrap', bwrap)
   const script = join(repository, 'fixtures/nemoclaw/nemoclaw.mjs')
   const home = folder({
     'bin/nemoclaw': `#!/bin/sh\nexec '${process.execPath}' '${script}' "$@"\n`,

@@ -77,6 +77,11 @@ export class Custody {
     }
   }
 
+  /** The janitor destroys nothing while any process holds this open. */
+  get lifeline(): Socket {
+    return this.#janitor.stdin as Socket
+  }
+
   get sandboxes(): string[] {
     return readdirSync(join(this.#folder, 'sandboxes')).filter((name) => NAME.test(name))
   }

@@ -5,8 +5,10 @@ import pLimit from 'p-limit'
 import { z } from 'zod'
 import { parseJson } from '../../../base/lines.ts'
 import { Redactor } from '../../../base/redact.ts'
+import { quote } from '../../../base/shell.ts'
 import type { BackendContext } from '../backend.ts'
 import { lastWords, type ProcessResult, resultOfProcess } from '../child.ts'
+import type { RescuePlan } from '../sandbox.ts'
 import { SandboxError } from '../sandbox.ts'
 import { Custody, DESTROY, stateFolder } from './custody.ts'
 import type { Onboarding } from './onboarding.ts'
@@ -78,7 +80,7 @@ export class Driver {
   }
 
   /** Gives the new sandbox's name. A name is never used twice, since it can bring back old files. */
-  async onboard({ env, model, secrets }: Onboarding): Promise<string> {
+  async onboard({ env, model, secrets, unreachable }: Onboarding): Promise<string> {
     const name = `vt-${randomBytes(6).toString('hex')}`
     const log = this.#custody.add(name)
     const output = openSync(log, 'a')
@@ -90,9 +92,8 @@ export class Driver {
     if (made && (made.model ?? model) === model) return name
     await this.destroy(name)
     if (made) throw new SandboxError(`NemoClaw onboarded ${made.model}, not ${model}.`)
-    throw new SandboxError(
-      `NemoClaw's onboarding failed: ${lastWords({ code, stdout: printed, stderr: '' })}`,
-    )
+    const failure = `NemoClaw's onboarding failed: ${lastWords({ code, stdout: printed, stderr: '' })}`
+    throw new SandboxError(unreachable ? `${failure}\n${unreachable}` : failure)
   }
 
   /** One that won't go stays on our list, for the next run. */
@@ -105,6 +106,16 @@ export class Driver {
 
   call(args: string[], options: DriverCallOptions = {}): Promise<ProcessResult> {
     return this.#queue(() => this.#call(args, options))
+  }
+
+  /** For a call that prints an archive. One of ours may still hold NemoClaw's lock by then. */
+  rescuePlan(args: string[]): RescuePlan {
+    const { path, env } = this.#program
+    const call = [path, ...args].map(quote).join(' ')
+    const line = `tries=0
+until ${call} > "$1/try"; do [ $((tries += 1)) -lt 10 ] || break; sleep 2; done
+[ $tries -lt 10 ] && cat "$1/try" && rm "$1/try"`
+    return { line, gives: 'archive', env, hold: [this.#custody.lifeline] }
   }
 
   async #list() {

@@ -4,12 +4,14 @@ import type { Backend, BackendContext, Needs } from '../backend.ts'
 import { versionIn } from '../program/version.ts'
 import type { SandboxProvider } from '../sandbox.ts'
 import { Driver } from './driver.ts'
+import type { Onboarding } from './onboarding.ts'
 import { onboardingFor } from './onboarding.ts'
 import type { NemoclawSettings } from './options.ts'
 import { checkNemoclaw } from './program.ts'
 import { NemoclawSandbox } from './sandbox.ts'
 import { dropSpare, lease } from './stock.ts'
 
+const WITHHOLDS_TOOLS_FROM = 141
 const ELSEWHERE = 'Use the local or docker sandbox.'
 // The user's other NEMOCLAW_ variables, such as a context size, may change what the agent meets.
 const NO_SETTING = /KEY|TOKEN$|SECRET|PASSWORD|URL|PORT$|DIR$|PATH$|TELEMETRY/
@@ -20,6 +22,7 @@ export async function startNemoclaw(
 ): Promise<Backend> {
   const nemoclaw = await checkNemoclaw(context, settings)
   const { reuse } = settings
+  const { patch } = nemoclaw
   const variables = Object.entries(nemoclaw.env).filter(
     ([name]) => name.startsWith('NEMOCLAW_') && !NO_SETTING.test(name),
   )
@@ -31,7 +34,10 @@ export async function startNemoclaw(
     const onboarding = onboardingFor(
       needs.model?.route ?? (await spareRoute(context, settings)),
       needs.timeMs,
+      nemoclaw.env.NEMOCLAW_TRUSTED_PRIVATE_HOSTS,
     )
+    if (!driver) context.onWork(sideEffectsOf(onboarding))
+    if (onboarding.unreachable) context.onWork(onboarding.unreachable)
     driver ??= Driver.open(nemoclaw, context)
     const open = await driver
     return {
@@ -41,18 +47,26 @@ export async function startNemoclaw(
         name: 'nemoclaw',
         version: nemoclaw.version,
         reuse,
+        // Trials of these versions that ran without `keepTools` may have had no tools.
+        keepsTools: patch === undefined || patch >= WITHHOLDS_TOOLS_FROM || undefined,
         ...Object.fromEntries(variables),
       },
       python: "NemoClaw's image",
       notes: [
         reuse &&
           'NemoClaw sandboxes are wiped and used again. Each trial records whether its own was.',
+        patch === undefined &&
+          `This NemoClaw is an untagged build, and says ${nemoclaw.version} whatever its release. After you update it, set TRIALS_REUSE=never.`,
+        program &&
+          !nemoclaw.env.NEMOCLAW_MAX_TOKENS &&
+          'NemoClaw turns thinking off, and caps a reply at 4,096 tokens unless NEMOCLAW_MAX_TOKENS is set.',
         needs.image && "NemoClaw runs its own image, not the task's.",
         (program?.path || program?.node) &&
           "NemoClaw runs its own OpenClaw, so the agent's path and node are not used.",
       ].flatMap((note) => note || []),
       program: program && { argv: [program.name], version: null },
       routesModels: true,
+      routeAdvice: onboarding.unreachable,
       async create(contents, signal = context.signal) {
         const sandbox = new NemoclawSandbox(await lease(open, onboarding, reuse, context))
         try {
@@ -86,6 +100,11 @@ export async function startNemoclaw(
       if (open) await dropSpare(open).finally(() => open.close())
     },
   }
+}
+
+function sideEffectsOf({ env }: Onboarding): string {
+  const ollama = `, restart your Ollama, download the model, and open a proxy that needs a token on port ${env.NEMOCLAW_OLLAMA_PROXY_PORT ?? 11435} of every interface`
+  return `using NemoClaw, whose onboarding calls the model once and may change your default sandbox${env.NEMOCLAW_PROVIDER === 'ollama' ? ollama : ''}`
 }
 
 function refuseUnmet({ program, model, mounts = [], tools = [], network }: Needs): void {

@@ -3,17 +3,35 @@ import { type Route, secretsOf } from '../../provider/route.ts'
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]']
 const PROXY_PORT = '11435'
+const BRIDGED_PORTS = ['8000', '11434', PROXY_PORT]
 
 /** All that decides what sandbox an onboarding makes. */
 export interface Onboarding {
   env: Record<string, string>
   model: string
   secrets: string[]
+  /** Why the sandbox most likely can't reach the model, and what to do. */
+  unreachable?: string
 }
 
-export function onboardingFor(route: Route, timeMs = 300_000): Onboarding {
+/** `trusted` is the user's own list of private hosts. */
+export function onboardingFor(route: Route, timeMs = 300_000, trusted?: string): Onboarding {
+  const provider = providerOf(route)
+  const { hostname, port, protocol } = new URL(route.endpoint.url)
+  const [compatible, loopback] = [provider.NEMOCLAW_ENDPOINT_URL, LOOPBACK.includes(hostname)]
+  const bridged =
+    provider.NEMOCLAW_PROVIDER === 'custom' && protocol === 'http:' && BRIDGED_PORTS.includes(port)
+  const unreachable =
+    compatible && loopback && !bridged
+      ? `NemoClaw leads a sandbox to this machine's loopback only for openai/ and ollama/ models, over http, on port 8000, 11434 or 11435. ${route.endpoint.url} is none of those. Serve the model there, or give this machine's address on the network.`
+      : undefined
   const env = {
-    ...providerOf(route),
+    ...provider,
+    // It refuses a private address otherwise, and the user has named this one as the model's.
+    ...(compatible &&
+      !loopback && {
+        NEMOCLAW_TRUSTED_PRIVATE_HOSTS: [trusted || [], hostname].flat().join(),
+      }),
     NEMOCLAW_MODEL: route.name,
     NEMOCLAW_POLICY_TIER: 'restricted',
     NEMOCLAW_WEB_SEARCH_PROVIDER: 'none',
@@ -22,7 +40,7 @@ export function onboardingFor(route: Route, timeMs = 300_000): Onboarding {
     NEMOCLAW_AGENT_HEARTBEAT_EVERY: '0m',
     NEMOCLAW_MINIMAL_BOOTSTRAP: '1',
   }
-  return { env, model: route.name, secrets: secretsOf(route) }
+  return { env, model: route.name, secrets: secretsOf(route), unreachable }
 }
 
 function providerOf({ provider, endpoint, official, key }: Route): Record<string, string> {

@@ -19,6 +19,8 @@ const PASSED =
 export interface NemoclawProgram {
   path: string
   version: string
+  /** The last number of its version. Absent for a build that doesn't know it. */
+  patch?: number
   env: Record<string, string>
 }
 
@@ -49,6 +51,11 @@ export async function checkNemoclaw(
       `${path} does not tell its version: ${lastWords(result)}\n${INSTALL} ${otherwise}`,
     )
   }
+  // A build of Classic without its tags has one of these numbers, and the first is also v1's.
+  if (/^0\.[01]\.0$/.test(`${major}.${minor}.${patch}`)) {
+    const help = fromExeca(await runProgram(path, ['--help'], options))
+    if (/\bnemoclaw onboard\b/.test(help.stdout)) return { path, version, env }
+  }
   if (Number(major) > 0 || Number(minor) > 0) {
     throw new SetupError(
       `${path} is ${version}, a number of NemoClaw v1, whose plan and apply commands are incompatible. ${INSTALL} ${otherwise}`,
@@ -59,5 +66,5 @@ export async function checkNemoclaw(
       `${path} is NemoClaw v${version}, which is too old: its exec takes our commands only from v0.0.${OLDEST_PATCH}. ${INSTALL} ${otherwise}`,
     )
   }
-  return { path, version, env }
+  return { path, version, patch: Number(patch), env }
 }

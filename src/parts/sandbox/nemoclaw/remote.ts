@@ -9,6 +9,7 @@ import { APPEND, OURS, PRELUDE } from './scripts.ts'
 
 // A request to OpenShell's gateway holds 1 MiB at most. `upload` would skip git-ignored files.
 const PIECE_BYTES = 768 * 1024
+const LOG_LINES = 200
 
 export interface ScriptOptions {
   stdin?: Uint8Array
@@ -65,6 +66,10 @@ export class Remote {
     })
     if (code !== 0) throw new SandboxError(`NemoClaw could not ${doing}: ${complaint}`)
     return stdout.text()
+  }
+
+  async logs(): Promise<string> {
+    return (await this.driver.call([this.name, 'logs', '--tail', String(LOG_LINES)])).stdout
   }
 
   /** Writes all but the last piece to a new file. The script that uses the file brings the rest. */

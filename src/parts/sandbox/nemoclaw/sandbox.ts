@@ -8,7 +8,9 @@ import { type Tree, TreeError } from '../../../base/files/tree.ts'
 import { commandLine } from '../channel.ts'
 import { flattened } from '../layers.ts'
 import { outputOf } from '../output.ts'
+import { PACK_HERE } from '../rescuer.ts'
 import { BASE_ENV } from '../runtimes.ts'
+import type { RescuePlan } from '../sandbox.ts'
 import {
   type Exit,
   type LiveCommand,
@@ -19,7 +21,6 @@ import {
 import type { Remote, ScriptEnd, ScriptOptions } from './remote.ts'
 import { CLEAR, NEMOCLAW_WORKSPACE, OURS, PACK, RUN, STOP, SWEEP, UNPACK } from './scripts.ts'
 
-const LOG_LINES = 200
 const PATIENCE_MS = [1000, 5000, 15_000]
 
 export interface Lease {
@@ -61,7 +62,8 @@ export class NemoclawSandbox implements Sandbox {
       const { file, rest } = await remote.send(await buffer(packTree(tree).pipe(createGzip())))
       await remote.must('unpack the files', UNPACK, [file, folder], rest)
     }
-    if (this.reused) this.#earlierLog = new Set((await this.logs()).split('\n'))
+    // The log holds onboarding's own turn, and those of earlier trials.
+    this.#earlierLog = new Set((await remote.logs()).split('\n'))
     this.#used = false
   }
 
@@ -102,9 +104,7 @@ export class NemoclawSandbox implements Sandbox {
   }
 
   async logs(): Promise<string> {
-    const { driver, name } = this.#lease.remote
-    const { stdout } = await driver.call([name, 'logs', '--tail', String(LOG_LINES)])
-    return stdout
+    return (await this.#lease.remote.logs())
       .split('\n')
       .filter((line) => !this.#earlierLog.has(line))
       .join('\n')
@@ -129,6 +129,12 @@ export class NemoclawSandbox implements Sandbox {
     }
     this.#copied = true
     return tree
+  }
+
+  rescuePlan(): RescuePlan {
+    const { driver, name } = this.#lease.remote
+    const script = `cd ${NEMOCLAW_WORKSPACE} && {\n${PACK_HERE}\n}`
+    return driver.rescuePlan([name, 'exec', '--no-tty', '--no-stdin', '--', 'bash', '-c', script])
   }
 
   close(): Promise<void> {

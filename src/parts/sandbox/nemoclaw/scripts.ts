@@ -12,6 +12,9 @@ end() { printf '%s%s\\n' "$mark" "$1"; printf '%s\\n' "$mark" >&2; }
 /** Adds stdin to the file $1. */
 export const APPEND = `begin; mkdir -p "\${1%/*}" && cat >> "$1"; end $?`
 
+/** Runs the module that is on stdin. */
+export const NODE = 'begin; node --no-warnings --input-type=module; end $?'
+
 /** Lists the processes that are NemoClaw's own. */
 export const PROCESSES = 'begin; cd /proc && echo [0-9]*; end $?'
 
@@ -43,27 +46,56 @@ for _ in $(seq 30); do kill -0 $first || kill -0 $second || break; sleep 0.01; d
 [ ! -e "$job/stop" ] || exit
 ${REPORT}; rm -rf "$job"; end $code`
 
-/** Ends the job $1. Given a moment, OpenClaw's client tells its gateway to stop the turn. */
-export const STOP = `job=\${1%/*}; mkdir -p "$job"; : > "$job/stop"; begin
-if read -r group < "$job/pid"; then
-  kill -s TERM -- "-$group"; kill -s CONT -- "-$group"
-  for _ in $(seq 30); do kill -0 -- "-$group" || break; sleep 0.1; done
-  kill -s KILL -- "-$group"
+// Each `exec` has a Landlock domain of its own. It may signal another's processes and read their
+// `stat` and `cmdline`, but not their `environ` or `cwd`.
+const SURVEY = `declare -A parent group session
+survey() {
+  parent=()
+  for path in /proc/[0-9]*; do
+    line=$(cat "$path/stat") || continue
+    pid=\${path#/proc/}; set -- \${line##*) }
+    [ "$1" = Z ] || parent[$pid]=$2 group[$pid]=$3 session[$pid]=$4
+  done
+}`
+
+/**
+ * Ends the job $1. Given a moment, OpenClaw's client tells its gateway to stop the turn. It signals
+ * each process by itself, since OpenShell may refuse a signal to a group.
+ */
+export const STOP = `${SURVEY}
+job=\${1%/*}; mkdir -p "$job"; : > "$job/stop"; begin
+signal() {
+  survey; found=
+  for pid in "\${!parent[@]}"; do [ "\${group[$pid]}" = "$leader" ] && kill -s $1 $pid && found=yes; done
+  [ "$found" ]
+}
+if read -r leader < "$job/pid"; then
+  signal TERM
+  for _ in $(seq 30); do signal CONT || break; sleep 0.1; done
+  for _ in $(seq 30); do signal KILL || break; done
 fi 2>/dev/null
 [ ! -e "$job/pid" ] || { ${REPORT}; }; end 137`
 
 /**
- * Ends what a trial started, and none of NemoClaw's own processes, which are listed in $1. It knows
- * them by a variable that we or OpenClaw gave them, or by their standing in the workspace.
+ * Ends what a trial started: all that is not listed in $1, apart from OpenClaw's workers and what
+ * NemoClaw's own scripts have started since. Those stay in the session of a listed parent.
  */
-export const SWEEP = `own=" $1 "; begin
+export const SWEEP = `${SURVEY}
+own=" $1 "; begin
+isOwn() { [[ $own = *" $1 "* ]]; }
+isOpenclaw() { tr '\\0' ' ' < /proc/$1/cmdline | grep -qE '^openclaw|^\\S*node .*/node_modules/openclaw/'; }
+isSpared() {
+  isOpenclaw $1 && return
+  above=$1
+  until isOwn $above; do above=\${parent[$above]:-0}; [ $above -gt 1 ] || return; done
+  ! isOpenclaw $above && [ "\${session[$above]}" = "\${session[$1]}" ]
+}
+survey 2>/dev/null; sweeper=' '
+for ((pid = $$; pid > 0; pid = \${parent[$pid]:-0})); do sweeper+="$pid "; done
 for _ in $(seq 50); do
-  found=
-  for path in /proc/[0-9]*; do
-    case $own in *" \${path#/proc/} "*) continue;; esac
-    grep -qzE '^(TRIAL_SANDBOX=nemoclaw|OPENCLAW_SHELL=exec)$' "$path/environ" ||
-      case $(readlink "$path/cwd")/ in ${NEMOCLAW_WORKSPACE}/*) ;; *) continue;; esac
-    kill -s KILL "\${path#/proc/}" && found=yes
+  found=; survey
+  for pid in "\${!parent[@]}"; do
+    isOwn $pid || [[ $sweeper = *" $pid "* ]] || isSpared $pid || { kill -s KILL $pid && found=yes; }
   done
   [ "$found" ] || break
   sleep 0.02

@@ -4,6 +4,7 @@ import { hashData } from '../../../base/hash.ts'
 import { quote } from '../../../base/shell.ts'
 import type { BackendContext } from '../backend.ts'
 import type { Driver } from './driver.ts'
+import { keepTools } from './keep-tools.ts'
 import type { Onboarding } from './onboarding.ts'
 import { Remote } from './remote.ts'
 import { type Lease, NemoclawSandbox } from './sandbox.ts'
@@ -48,6 +49,7 @@ export async function lease(
 
   const remote = new Remote(driver, await driver.onboard(onboarding))
   try {
+    await keepTools(remote)
     const processes = (await remote.must('list its processes', PROCESSES, [])).trim()
     const survey = reuse ? await runWipeScript({ remote, processes }, '') : undefined
     return leaseOf({ remote, processes, key, survey }, false)
