@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import pc from 'picocolors'
 import stringWidth from 'string-width'
-import { duration, plural, roughly } from '../../src/base/units.ts'
+import { dollars, duration, plural, roughly } from '../../src/base/units.ts'
 import type { Position, Progress } from '../../src/data/progress.ts'
 import type { State } from '../../src/data/record.ts'
 import type { Screen } from './screen.ts'
@@ -26,6 +26,8 @@ export class ProgressDisplay {
   readonly #dim: (text: string) => string
   #timer: NodeJS.Timeout | undefined
   #drawn = false
+  /** The finished trials of the experiments that have been planned, and all that they want. */
+  #trials = { stored: 0, wanted: 0 }
 
   constructor(screen: Screen) {
     this.#screen = screen
@@ -34,6 +36,7 @@ export class ProgressDisplay {
 
   show(progress: Progress): void {
     const { live } = this.#screen
+    this.#count(progress)
     if (progress.type === 'preparing') {
       const text = inert(progress.doing).replace(/^./, (first) => first.toUpperCase())
       if (live) this.#animate(() => text)
@@ -68,6 +71,39 @@ export class ProgressDisplay {
       ]
       this.#keep(`[${done}/${total}] ${nameOf(progress)}: ${parts.filter(Boolean).join(', ')}`)
     }
+  }
+
+  warn(message: string): void {
+    this.#keep(`! ${inert(message)}`, pc.createColors(this.#screen.color).yellow)
+  }
+
+  /** For a run that is stopped before it can give its summary. */
+  interrupted(spentUsd: number): void {
+    const { stored, wanted } = this.#trials
+    const trials =
+      wanted > 0
+        ? `${stored} of the ${plural(wanted, 'planned trial')} ${stored === 1 ? 'is' : 'are'} stored`
+        : 'No trial was started'
+    const spent =
+      spentUsd > 0 ? `This run has spent ${dollars(spentUsd)}.` : 'This run has no known cost.'
+    const next = 'Run the same command again to go on, or see what is stored with: npx trials show'
+    this.#keep(`Interrupted. ${trials}. ${spent} ${next}`, String)
+  }
+
+  /** Takes the live line away, and forgets the run. */
+  end(): void {
+    this.#trials = { stored: 0, wanted: 0 }
+    this.clear()
+  }
+
+  #count(progress: Progress): void {
+    const trials = this.#trials
+    if (progress.type === 'planned') {
+      trials.stored += progress.reused
+      trials.wanted += progress.reused + progress.toRun
+    }
+    if (progress.type === 'stopped') trials.wanted -= progress.spared
+    if (progress.type === 'counted' && progress.ending) trials.stored++
   }
 
   /** Takes the live line away. */
@@ -108,10 +144,10 @@ export class ProgressDisplay {
     draw()
   }
 
-  #keep(text: string): void {
+  #keep(text: string, style = this.#dim): void {
     this.clear()
     const lines = wrap(text, this.#screen.columns - 3)
-    this.#screen.print(this.#dim(` ${lines.join('\n   ')}`))
+    this.#screen.print(style(` ${lines.join('\n   ')}`))
   }
 }
 

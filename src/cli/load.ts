@@ -7,7 +7,7 @@ import {
 } from 'vitest/node'
 import { SetupError } from '../base/errors.ts'
 import { POOL_NAME } from '../vitest/plugin/pool.ts'
-import { settingsOf } from '../vitest/plugin/project.ts'
+import { messageIn, problemsOf, settingsOf } from '../vitest/plugin/project.ts'
 import { OPT_IN } from '../vitest/plugin/selection.ts'
 import { PLAN_VARIABLE } from '../vitest/protocol.ts'
 import { locateConfig } from './config.ts'
@@ -76,16 +76,4 @@ export async function withExperiments<T>(
   } finally {
     await vitest.close()
   }
-}
-
-const messageIn = (error: unknown) => String(Object(error).message ?? error)
-
-export function problemsOf(module: TestModule): string[] {
-  const suites = [module, ...module.children.allSuites()]
-  return [
-    ...suites
-      .flatMap((suite) => suite.errors())
-      .map((e) => `${module.relativeModuleId}: ${e.message}`),
-    ...[...module.children.allTests()].flatMap((test) => test.result().errors ?? []).map(messageIn),
-  ]
 }

@@ -28,6 +28,10 @@ export function program(): Command {
 export async function main(argv: string[]): Promise<void> {
   // The reader, such as `head`, has had enough.
   process.stdout.on('error', () => {})
+  if (Object.keys(process.env).some((name) => /^TRIALS_/i.test(name))) {
+    const { unknownVariables } = await import('../engine/settings.ts')
+    for (const message of unknownVariables(process.env)) console.error(`warning: ${message}`)
+  }
   try {
     await program().parseAsync(argv)
   } catch (error) {

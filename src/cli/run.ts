@@ -67,5 +67,7 @@ export async function run(task: string, options: RunFlags): Promise<number> {
     )
   }
   await writeStepSummary(summary, process.env.GITHUB_STEP_SUMMARY)
+  if (!summary.complete)
+    console.error('Finished trials are stored. Run the same command again to go on.')
   return Number(!summary.complete)
 }

@@ -2,6 +2,7 @@
 
 import type {} from 'vitest'
 import type { Baseline, BaselineFile } from '../analysis/baseline/baseline.ts'
+import type { RehearsedGate } from '../analysis/gate/foresee.ts'
 import type { ArmSummary } from '../analysis/summary/arm.ts'
 import type { Comparison } from '../analysis/summary/comparison.ts'
 import type { Forecast } from '../analysis/summary/forecast.ts'
@@ -60,7 +61,7 @@ export interface CollectReply {
 /** What a worker, which holds one experiment file, may ask of the main process. */
 export interface EngineCalls {
   /** Resolves with the arms of all the experiments, in order. */
-  check(experiments: Declaration[]): Promise<CheckReply[]>
+  check(experiments: Declaration[], gates: RehearsedGate[]): Promise<CheckReply[]>
   /** A dry run resolves with a forecast, and has nothing to collect. */
   plan(experiment: ExperimentRequest): Promise<Forecast | undefined>
   collect(experiment: string, arm: string): Promise<CollectReply>
@@ -96,6 +97,9 @@ declare module 'vitest' {
     /** An arm's declaration, while files are only being collected. */
     declaredArm?: DeclaredArm
     declaredComparisons?: DeclaredComparison[]
+    rehearsedGate?: RehearsedGate
+    /** The options of a `checkTask()`. */
+    declaredCheck?: unknown
     /** In a dry run, on the first test of an experiment. */
     forecast?: Forecast
   }

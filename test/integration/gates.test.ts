@@ -23,6 +23,7 @@ test('passes a run whose trials fail but whose gates hold', async () => {
   expect(run.experiments[0].gates.map(({ status }) => status)).toEqual(Array(3).fill('passed'))
 })
 
+// A mistake that follows a reading of `trials` can't be found before they have run.
 test('fails the run on a gate that does not hold, or can not decide', async () => {
   const { run, said } = await project({
     'tasks/bare/spec.md': 'No tests here.',
@@ -32,15 +33,16 @@ test('fails the run on a gate that does not hold, or can not decide', async () =
       gate('low', () => expect(arm).toHaveRate('succeeded', { atLeast: 0.8 }))
       gate('negated', () => expect(arm).not.toHaveRate('succeeded', { atLeast: 0.5 }))
       gate('soft', () => { expect.soft(arm).toHaveRate('succeeded', { atMost: 0.5 }) })
-      gate('never fails', () => expect(arm).toHaveRate('completed', { atLeast: 0 }))
-      gate('never passes', () => expect(arm).toHaveRate('completed', { atLeast: 0.8, by: 'bound' }))
       gate('skipped arm', () => expect(skipped).not.toHaveRate('completed', { atLeast: 0.5 }))
-      gate('no tests', () => expect(bare).not.toHaveRate('testsPassed', { atLeast: 0.5 }))
+      gate('no tests', () => { bare.trials; expect(bare).not.toHaveRate('testsPassed', { atLeast: 0.5 }) })
       gate('swallowed', () => { try { skipped.trials } catch {} })
-      gate('empty', () => {})
+      const later = (assert) => () => { arm.trials; assert() }
+      gate('never fails', later(() => expect(arm).toHaveRate('completed', { atLeast: 0 })))
+      gate('never passes', later(() => expect(arm).toHaveRate('completed', { atLeast: 0.8, by: 'bound' })))
+      gate.advisory('empty', () => {})
       gate('predicate', () => arm.trials.every((trial) => trial.testsPassed))
-      gate('percent', () => expect(arm).toHaveRate('completed', { atLeast: 80 }))
-      gate('typo', () => expect(arm).toHaveRate('sucess', { atleast: 0.5 }))`),
+      gate('percent', later(() => expect(arm).toHaveRate('completed', { atLeast: 80 })))
+      gate('typo', later(() => expect(arm).toHaveRate('sucess', { atleast: 0.5 })))`),
   }).run({ code: 1 })
   expect(run.complete).toBe(true)
   expect(said).toContain('tasks/bare has no hidden tests, so nothing checks the work.')
@@ -64,9 +66,10 @@ test('fails the run on a gate that does not hold, or can not decide', async () =
 test('skips a gate whose arm a filter left out, and runs no trial for it', async () => {
   const { run, said } = await project({
     'a.exp.ts': experiment(`${ARM}
+      trial('the check’s control', { task, n: 1, agent: idle() })
       gate('the check', () => expect(arm).not.toHaveRate('succeeded', { atLeast: 0.5 }))`),
   }).run({ args: ['-t', 'the check'] })
   expect(gatesOf(run)).toEqual({ 'the check': 'not_evaluated: Arm "arm" was not selected.' })
-  expect(run.experiments[0].arms).toEqual([])
+  expect(run.experiments[0].arms).toMatchObject([{ name: 'the check’s control' }])
   expect(said).toContain('2 skipped')
 })

@@ -1,10 +1,11 @@
 import type { On } from '../../data/metrics.ts'
 import { MEASURES, RATES } from '../../data/metrics.ts'
 import type { TrialFigures } from '../../data/record.ts'
+import { countOf } from '../../stats/difference.ts'
 import { type Moments, momentsOf } from '../../stats/means.ts'
 import type { ArmSummary } from '../summary/arm.ts'
 import { rateOf } from '../summary/figures.ts'
-import { isRate, keyOf, valuesOf } from '../summary/quantity.ts'
+import { formatValue, isRate, keyOf, valuesOf } from '../summary/quantity.ts'
 
 /** What one arm did on one task, in a run that the user accepted. */
 export interface Baseline {
@@ -32,7 +33,7 @@ export interface BaselineFile {
 }
 
 export const shortTrialId = ({ id }: TrialFigures) => id.slice(0, 8)
-const shortHash = (hash: string | null) => hash?.slice(0, 16) ?? null
+export const shortHash = (hash: string | null) => hash?.slice(0, 16) ?? null
 
 export function baselineOf(
   experiment: string,
@@ -69,4 +70,10 @@ export function figureOf(baseline: Baseline, on: On): Moments | undefined {
   if (!isRate(on)) return baseline.measures[keyOf(on)]
   const rate = baseline.rates[keyOf(on)]
   return rate && { n: rate.n, mean: rate.count / rate.n, sd: 0 }
+}
+
+export function describeFigure(on: On, tasks: Moments[]): string {
+  const n = tasks.reduce((sum, task) => sum + task.n, 0)
+  if (isRate(on)) return `${tasks.reduce((sum, task) => sum + countOf(task), 0)}/${n}`
+  return formatValue(on, tasks.reduce((sum, task) => sum + task.n * task.mean, 0) / n)
 }

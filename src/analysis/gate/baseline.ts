@@ -2,20 +2,19 @@ import { messageOf } from '../../base/errors.ts'
 import { plural, pValue } from '../../base/units.ts'
 import { listNames, taskLabel } from '../../base/words.ts'
 import type { TrialFigures } from '../../data/record.ts'
-import { countOf, type Stratum } from '../../stats/difference.ts'
+import type { Stratum } from '../../stats/difference.ts'
 import { type Moments, momentsOf } from '../../stats/means.ts'
 import {
-  type Baseline,
   type BaselineFile,
   baselineOf,
-  figureOf,
+  describeFigure,
   shortTrialId,
 } from '../baseline/baseline.ts'
 import { type Regression, type RegressionTest, testRegression } from '../baseline/regression.ts'
+import { matchingBaselines, updateBaselines } from '../baseline/update.ts'
 import {
   formatDifference,
   formatGap,
-  formatValue,
   goodSign,
   isRate,
   keyOf,
@@ -52,8 +51,6 @@ interface Row {
   then: Moments
 }
 
-const UPDATE = 'Run it with -u, and commit the file.'
-
 /** Changes `file.baselines` where Vitest allows an update. */
 export function judgeBaseline(arm: Witness, demand: BaselineDemand, file: BaselineFile): Verdict {
   const { summary } = arm
@@ -61,16 +58,17 @@ export function judgeBaseline(arm: Witness, demand: BaselineDemand, file: Baseli
   if (file.problem) throw new Undecidable(file.problem)
   requireFixedN(summary, 'a test against a baseline')
   for (const trials of arm.trials.values()) evidenceOn(summary, trials, demand)
-  const written = record(arm, demand, file)
+  const written = !negated && updateBaselines(currentBaselines(arm, demand.experiment), on, file)
+  const changes = written ? written.changes : []
   const rows = rowsOf(arm, demand, file)
   const retested = rows.filter(({ fresh }) => valuesOf(fresh, demand).length > 0)
   const subject = `Arm ${labelOf(summary)}: ${keyOf(on)} is`
   const now = (some: Row[], part: 'fresh' | 'all') =>
-    describe(
+    describeFigure(
       on,
       some.map((row) => momentsOf(valuesOf(row[part], demand))),
     )
-  const wrote = written && `Baseline written to ${file.shown}${written}.`
+  const wrote = written && `Baseline written to ${file.shown}${written.news}.`
 
   const strata = strataFor(retested, (trials) => valuesOf(trials, demand))
   const blind = retested.length > 0 && blindness(strata, demand)
@@ -84,7 +82,7 @@ export function judgeBaseline(arm: Witness, demand: BaselineDemand, file: Baseli
     return {
       passes: !negated,
       message: `${subject} ${now(rows, 'all')}${wrote ? `. ${wrote}` : `; ${same}.`}`,
-      warnings: useless ? [useless] : [],
+      warnings: [...(useless ? [useless] : []), ...changes],
     }
   }
   if (blind) throw new Undecidable(blind)
@@ -93,11 +91,11 @@ export function judgeBaseline(arm: Witness, demand: BaselineDemand, file: Baseli
   const passes = result.holds !== negated
   const fell = result.fallen.map((index) => {
     const row = retested[index] as Row
-    return `${taskLabel(row.task, arm.trials.keys())} (${now([row], 'fresh')}, from ${describe(on, [row.then])})`
+    return `${taskLabel(row.task, arm.trials.keys())} (${now([row], 'fresh')}, from ${describeFigure(on, [row.then])})`
   })
   const kept = rows.length - retested.length
   const parts = [
-    `${subject} ${now(retested, 'fresh')}, against ${describe(
+    `${subject} ${now(retested, 'fresh')}, against ${describeFigure(
       on,
       retested.map(({ then }) => then),
     )} in the baseline:`,
@@ -114,7 +112,11 @@ export function judgeBaseline(arm: Witness, demand: BaselineDemand, file: Baseli
   return {
     passes,
     message: parts.filter(Boolean).join(' '),
-    warnings: [...(fragile ? [fragility(summary, lost)] : []), ...lowerBounds(summary, demand)],
+    warnings: [
+      ...(fragile ? [fragility(summary, lost)] : []),
+      ...lowerBounds(summary, demand),
+      ...changes,
+    ],
   }
 }
 
@@ -122,55 +124,25 @@ function strataFor(rows: Row[], read: (trials: TrialFigures[]) => number[]): Str
   return rows.map(({ fresh, then }) => [momentsOf(read(fresh)), then])
 }
 
-const isOf =
-  (arm: Witness, { experiment }: BaselineDemand) =>
-  (baseline: Baseline) =>
-    baseline.experiment === experiment && baseline.arm === arm.summary.name
-
-/** Gives what to add to the news that it wrote, or false where it changed nothing. */
-function record(arm: Witness, demand: BaselineDemand, file: BaselineFile): string | false {
-  if (demand.negated || file.update === 'none') return false
-  const old = file.baselines.filter(isOf(arm, demand))
-  const current = [...arm.trials].map(([task, trials]) =>
-    baselineOf(demand.experiment, arm.summary, task, trials),
-  )
-  if (file.update === 'new') {
-    const missing = current.filter(({ task }) => !old.some((baseline) => baseline.task === task))
-    if (missing.length > 0) file.baselines = [...file.baselines, ...missing]
-    return (
-      missing.length > 0 && `, which had none for ${listNames(missing.map(({ task }) => task))}`
-    )
-  }
-  const text = (some: Baseline[]) => String(some.map((one) => JSON.stringify(one)).sort())
-  if (text(old) === text(current)) return false
-  file.baselines = [...file.baselines.filter((baseline) => !old.includes(baseline)), ...current]
-  const before = old.flatMap((baseline) => figureOf(baseline, demand.on) ?? [])
-  return before.length > 0 ? `, in place of ${describe(demand.on, before)}` : ' for the first time'
-}
-
 function rowsOf(arm: Witness, demand: BaselineDemand, file: BaselineFile): Row[] {
-  const own = file.baselines.filter(isOf(arm, demand))
-  return [...arm.trials].map(([task, all]) => {
-    const baseline = own.find((one) => one.task === task)
-    const current = baselineOf(demand.experiment, arm.summary, task, all)
-    const refuse = (fault: string): never => {
-      throw new Undecidable(
-        `The baseline of arm "${arm.summary.name}" on ${task} ${fault} ${UPDATE}`,
-      )
-    }
-    if (!baseline) return refuse(`is missing from ${file.shown}.`)
-    if (baseline.gradedBy !== current.gradedBy) refuse('was graded by other tests than these.')
-    if (baseline.scripted !== current.scripted) {
-      refuse(`is of a ${baseline.scripted ? 'scripted' : 'real'} model, and these trials are not.`)
-    }
-    const then = figureOf(baseline, demand.on) ?? refuse(`has no ${keyOf(demand.on)}.`)
+  const current = currentBaselines(arm, demand.experiment)
+  return matchingBaselines(current, demand.on, file).map(({ baseline, figure: then }) => {
+    const all = arm.trials.get(baseline.task) as TrialFigures[]
     const ids = new Set(baseline.trials.split(' '))
-    return { task, all, then, fresh: all.filter((trial) => !ids.has(shortTrialId(trial))) }
+    return {
+      task: baseline.task,
+      all,
+      then,
+      fresh: all.filter((trial) => !ids.has(shortTrialId(trial))),
+    }
   })
 }
 
+const currentBaselines = ({ summary, trials }: Witness, experiment: string) =>
+  [...trials].map(([task, own]) => baselineOf(experiment, summary, task, own))
+
 /** Why these sizes can't decide the gate, whatever the trials do. */
-function blindness(strata: Stratum[], demand: BaselineDemand): string | false {
+export function blindness(strata: Stratum[], demand: BaselineDemand): string | false {
   const { on, margin, negated } = demand
   if (!isRate(on)) {
     return (
@@ -185,7 +157,7 @@ function blindness(strata: Stratum[], demand: BaselineDemand): string | false {
       )
       return testRegression(at, demand)?.holds !== negated
     })
-  const then = `a baseline of ${describe(
+  const then = `a baseline of ${describeFigure(
     on,
     strata.map((stratum) => stratum[1]),
   )}`
@@ -215,10 +187,4 @@ function describeResult({ holds, overall, p, fallen }: Regression, demand: Basel
       : ' A significant regression.'
     : ` No significant regression${loss > 0 ? `, but it could have missed a ${change} of up to ${formatGap(on, loss)}` : `, and no room to have missed a ${change}`}.`
   return `${figures}, one-sided ${pValue(p)}.${verdict}`
-}
-
-function describe(on: BaselineDemand['on'], tasks: Moments[]): string {
-  const n = tasks.reduce((sum, task) => sum + task.n, 0)
-  if (isRate(on)) return `${tasks.reduce((sum, task) => sum + countOf(task), 0)}/${n}`
-  return formatValue(on, tasks.reduce((sum, task) => sum + task.n * task.mean, 0) / n)
 }

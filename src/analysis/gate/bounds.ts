@@ -52,10 +52,44 @@ function scopesOf({ summary, trials }: Witness, { perTask }: Bounds): Scope[] {
   }))
 }
 
+const asPercent = (share: number) => `${Number((share * 100).toPrecision(10))}%`
+
+/** Refuses bounds that `planned` trials over that many tasks would meet, or miss, whatever they did. */
+export function requireRateSuspense(
+  demand: RateDemand,
+  arm: string,
+  planned: number,
+  tasks: number,
+) {
+  const { atLeast = 0, atMost = 1 } = demand
+  const perTask = Math.ceil(planned / tasks)
+  const telling = (size: number) => {
+    if (size === perTask)
+      return Array.from({ length: planned + 1 }, (_, k) => meets(demand, k, planned))
+    const all = size * tasks
+    const middle = (all * (atLeast + atMost)) / 2
+    return [0, all, Math.floor(middle), Math.ceil(middle)].map((k) => meets(demand, k, all))
+  }
+  const asked = `of arm "${arm}" gives ${quantityName(demand)} ${describeDemand(demand, asPercent)}`
+  requireSuspense(perTask, telling, asked, LARGEST_N)
+}
+
+export function requireMeanSuspense({
+  on,
+  by,
+  negated,
+  atLeast = floorOf(on),
+  atMost = Infinity,
+}: MeanDemand) {
+  if (atLeast !== floorOf(on) || atMost !== Infinity || by === 'bound') return
+  throw new Undecidable(
+    `This gate could never ${negated ? 'pass' : 'fail'}: ${keyOf(on)} is never below 0. Give it a bound that matters.`,
+  )
+}
+
 export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
   const { summary } = arm
-  const { atLeast = 0, atMost = 1 } = demand
-  const wanted = describeDemand(demand, (share) => `${Number((share * 100).toPrecision(10))}%`)
+  const wanted = describeDemand(demand, asPercent)
   const curtailed = summary.stopEarly?.by === 'gate' ? summary.stopEarly : undefined
   const warnings = curtailed ? [] : earlyStop(summary, demand)
 
@@ -63,16 +97,7 @@ export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
     const rate = rateOf(evidenceOn(summary, trials, demand))
     const { count, n } = rate
     const planned = curtailed ? curtailed.maxN * tasks : n
-    const perTask = Math.ceil(planned / tasks)
-    const telling = (size: number) => {
-      if (size === perTask)
-        return Array.from({ length: planned + 1 }, (_, k) => meets(demand, k, planned))
-      const all = size * tasks
-      const middle = (all * (atLeast + atMost)) / 2
-      return [0, all, Math.floor(middle), Math.ceil(middle)].map((k) => meets(demand, k, all))
-    }
-    const asked = `of arm "${summary.name}" gives ${quantityName(demand)} ${wanted}`
-    requireSuspense(perTask, telling, asked, LARGEST_N)
+    requireRateSuspense(demand, summary.name, planned, tasks)
 
     const passes = certainResult(demand, count, n, planned)
     // Another task has failed the gate, and ended the arm.
@@ -92,16 +117,12 @@ export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
 
 export function judgeMean(arm: Witness, demand: MeanDemand): Verdict[] {
   const { summary } = arm
-  const { on, by, negated, atLeast = floorOf(on), atMost = Infinity } = demand
+  const { on, by, negated } = demand
   const format = (value: number) => formatValue(on, value)
   const wanted = describeDemand(demand, (bound) =>
     bound.toLocaleString('en', { maximumSignificantDigits: 10 }),
   )
-  if (atLeast === floorOf(on) && atMost === Infinity && by !== 'bound') {
-    throw new Undecidable(
-      `This gate could never ${negated ? 'pass' : 'fail'}: ${keyOf(on)} is never below 0. Give it a bound that matters.`,
-    )
-  }
+  requireMeanSuspense(demand)
   const warnings = [...earlyStop(summary, demand), ...lowerBounds(summary, demand)]
 
   return scopesOf(arm, demand).map(({ subject, trials }) => {

@@ -57,8 +57,10 @@ function whyNoData(arm: ArmSummary, { on }: Quantity, trials: number): string {
   if (isClaimRate(on) && arm.tasks.every(({ gradedBy }) => gradedBy)) {
     return 'No trial made a clear claim. Ask for one with claim: true.'
   }
-  return 'Its task has no hidden tests: add some, or gate on "completed".'
+  return NO_TESTS
 }
+
+export const NO_TESTS = 'Its task has no hidden tests: add some, or gate on "completed".'
 
 /** An arm at one end of a rate, on `n` trials. */
 export function extreme(on: On, good: boolean, n: number): Moments {

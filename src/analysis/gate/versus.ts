@@ -60,17 +60,13 @@ export function judgeVersus(
   for (const arm of all) evidenceOn(arm.summary, witnessTrials(arm), demand)
   const pairs = witnesses.map(([a, b]): Pair => [a.trials, b.trials])
   const strata = strataOf(pairs, demand)
-  const names = contrast.arms.map((name) => `"${name}"`).join(' vs ')
-  const fixed = differenceOf(strata, demand)
-  if (!fixed) {
-    const fix = demand.across ? `${TASKS_TO_GENERALIZE} tasks that both ran` : 'n = 2'
-    throw new Undecidable(`${names}: there are too few trials to compare. It needs ${fix}.`)
-  }
+  const names = contrastName(contrast)
+  const fixed = requireDifference(strata, demand, names)
   const twin = comparisons.find((other) => asksTheSame(other, contrast, demand))
   const stop = twin?.stop && (twin.arms[0] === contrast.arms[0] ? twin.stop : mirror(twin.stop))
   if (!stop) {
     for (const { summary } of all) requireFixedN(summary, 'any test but that of its compare()')
-    if (isRate(on)) requireRoom(strata, demand, names)
+    requireVersusSuspense(strata, demand, names)
   }
   const seen = stop ? withStop(fixed, stop) : fixed
   const passes = holds(seen, demand)
@@ -109,6 +105,15 @@ export function judgeVersus(
   }
 }
 
+export const contrastName = ({ arms }: Contrast) => arms.map((name) => `"${name}"`).join(' vs ')
+
+export function requireDifference(strata: Stratum[], demand: VersusDemand, names: string) {
+  const difference = differenceOf(strata, demand)
+  if (difference) return difference
+  const fix = demand.across ? `${TASKS_TO_GENERALIZE} tasks that both ran` : 'n = 2'
+  throw new Undecidable(`${names}: there are too few trials to compare. It needs ${fix}.`)
+}
+
 function holds(seen: Difference | null, { on, margin, negated }: VersusDemand): boolean {
   if (!seen) return false
   const better = seen.p <= ALPHA && seen.difference * goodSign(on) > 0
@@ -122,9 +127,13 @@ function wanted({ on, margin, negated }: VersusDemand): string {
 }
 
 /** Tries the gate on arms at opposite ends of the rate. */
-function requireRoom(strata: Stratum[], demand: VersusDemand, names: string): void {
+export function requireVersusSuspense(
+  strata: Stratum[],
+  demand: VersusDemand,
+  names: string,
+): void {
   // Across tasks, those ends are not the most telling results, and no n would mend it.
-  if (demand.across) return
+  if (demand.across || !isRate(demand.on)) return
   const ends = (size: number) =>
     [true, false].map((good) => {
       const at = strata.map(

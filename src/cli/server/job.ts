@@ -1,13 +1,14 @@
 // The process that runs one item of a batch. It ends when the server does.
+
 import { startVitest } from 'vitest/node'
 import type { TrialsReporter } from '../../../reporters/export/file.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { Progress } from '../../data/progress.ts'
 import { RunResources } from '../../engine/run-resources.ts'
 import { runTask } from '../../engine/run-task.ts'
+import { problemsOf } from '../../vitest/plugin/project.ts'
 import { OPT_IN } from '../../vitest/plugin/selection.ts'
 import { locateConfig } from '../config.ts'
-import { problemsOf } from '../load.ts'
 import { type ProjectOptions, projectSettings } from '../project.ts'
 import type { RequestedItem } from './requests.ts'
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
-import { join, resolve } from 'node:path'
-import { resolveUserPath } from '../../base/files/paths.ts'
+import { join, posix, relative, resolve } from 'node:path'
+import picomatch from 'picomatch'
+import { isWithin, resolveUserPath } from '../../base/files/paths.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { TASK_PARTS } from '../../parts/task/native.ts'
@@ -40,4 +41,25 @@ export function inputsOf({ options }: Pick<DeclaredArm, 'options'>, root: string
       .map((path) => resolve(root, path)),
     ...sources.flatMap(({ path }) => texts(path)).map((path) => resolveUserPath(root, path)),
   ]
+}
+
+/** Whether the arm rests on a file. Beyond `inputsOf`, that takes in its programs and deleted tasks. */
+export async function dependsOn(arm: Pick<DeclaredArm, 'options'>, root: string) {
+  const { task, agent, files } = loose(arm.options)
+  const { path, mount, node } = loose(agent)
+  const committed = Object.values(loose(files)).map((source) => loose(source).path)
+  const paths = [
+    ...inputsOf(arm, root),
+    ...[path, mount, node, committed].flatMap(texts).map((one) => resolveUserPath(root, one)),
+  ]
+  const modules = paths.filter((one) => /\.[cm]?[jt]s$/.test(one) && existsSync(one))
+  const { ownFilesOf } = await import('../../base/module/imports.ts')
+  const imported = await Promise.all(modules.map((one) => ownFilesOf(one).catch(() => [])))
+  const inTask = picomatch(
+    texts(task).map((pattern) => posix.join(pattern, '**')),
+    { dot: true },
+  )
+  return (file: string) =>
+    inTask(relative(root, file)) ||
+    [...paths, ...imported.flat()].some((input) => isWithin(file, input))
 }

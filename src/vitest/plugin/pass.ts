@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import type { BaselineFile } from '../../analysis/baseline/baseline.ts'
 import { readBaselines, writeBaselines } from '../../analysis/baseline/file.ts'
+import type { RehearsedGate } from '../../analysis/gate/foresee.ts'
 import type { ArmSummary } from '../../analysis/summary/arm.ts'
 import { summarizeArm } from '../../analysis/summary/arm.ts'
 import { comparisonsOf, type RunSummary } from '../../analysis/summary/summary.ts'
@@ -14,6 +15,7 @@ import type { Declaration } from '../../engine/plan/comparisons.ts'
 import { Run, type RunOptions } from '../../engine/run.ts'
 import type { Settings } from '../../engine/settings.ts'
 import { type EngineCalls, SUPERSEDED } from '../protocol.ts'
+import { foreseeGates } from './foresee.ts'
 import type { WorkerLink } from './pool.ts'
 import { pageOf } from './records.ts'
 
@@ -23,6 +25,7 @@ export interface PassOptions extends Pick<RunOptions, 'resources' | 'watch' | 'a
   /** The pass only forecasts, and starts no trial. */
   dry: boolean
   update: BaselineFile['update']
+  warn(message: string): void
 }
 
 /** One `vitest run`, or one pass of watch mode: it lets the workers at the engine, in turn. */
@@ -63,8 +66,24 @@ export class Pass {
     for (const reject of this.#pending) reject(this.#problem)
   }
 
-  check(settings: () => Settings, experiments: Declaration[]) {
-    return this.#inTurn(() => this.#runFor(settings()).check(settings(), experiments))
+  check(settings: () => Settings, experiments: Declaration[], gates: RehearsedGate[]) {
+    return this.#inTurn(async () => {
+      const checked = await this.#runFor(settings()).check(settings(), experiments)
+      const baselinesOf = (file: string) => this.#baselines(settings(), file)
+      for (const warning of foreseeGates(gates, experiments, checked, baselinesOf)) {
+        this.#options.warn(warning)
+      }
+      return checked
+    })
+  }
+
+  /** What has been spent, on attempts that are under way too. */
+  get spentUsd(): number {
+    return this.#spending.spentUsd + this.#spending.runningUsd
+  }
+
+  #baselines({ root }: Settings, file: string): BaselineFile {
+    return { ...readBaselines(root, file), update: this.#options.update }
   }
 
   /** The last two are told what the worker's file declares, and which tasks it checks. */
@@ -83,11 +102,10 @@ export class Pass {
       waiting++
       return this.#inTurn(() => work(experiments.get(name) as Experiment)).finally(() => waiting--)
     }
-    const check = (declared: Declaration[]) => this.check(settings, declared)
     const calls: EngineCalls = {
-      async check(declared) {
+      check: async (declared, gates) => {
         onCheck(declared)
-        const checked = await check(declared)
+        const checked = await this.check(settings, declared, gates)
         return checked.flatMap(({ arms, scored }) =>
           arms.map((arm) => ({
             n: arm.n,
@@ -149,10 +167,7 @@ export class Pass {
       },
       comparisons: (name) =>
         on(name, async (experiment) => comparisonsOf(await experiment.readAll())),
-      baselines: async (file) => ({
-        ...readBaselines(settings().root, file),
-        update: this.#options.update,
-      }),
+      baselines: async (file) => this.#baselines(settings(), file),
       saveBaselines: async (file, baselines) =>
         void writeBaselines(settings().root, file, baselines),
       recordGate: (name, index, result) =>

@@ -37,3 +37,21 @@ export function declarationsIn(modules: TestModule[]): Declaration[] {
   }
   return [...experiments.values()]
 }
+
+/** The selected gates of files that were collected and not run. */
+export const gatesIn = (modules: TestModule[]) =>
+  modules
+    .flatMap(({ children }) => [...children.allTests('pending')])
+    .flatMap((test) => test.meta().rehearsedGate ?? [])
+
+export const messageIn = (error: unknown) => String(Object(error).message ?? error)
+
+export function problemsOf(module: TestModule): string[] {
+  const suites = [module, ...module.children.allSuites()]
+  return [
+    ...suites
+      .flatMap((suite) => suite.errors())
+      .map((e) => `${module.relativeModuleId}: ${e.message}`),
+    ...[...module.children.allTests()].flatMap((test) => test.result().errors ?? []).map(messageIn),
+  ]
+}

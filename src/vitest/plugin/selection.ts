@@ -1,5 +1,7 @@
 import { configDefaults } from 'vitest/config'
+import type { TestCase, TestModule } from 'vitest/node'
 import { parseCLI, type TestProject, type Vitest } from 'vitest/node'
+import { closest } from '../../base/input/suggest.ts'
 
 export const PLUGIN_NAME = 'vitest-trials'
 const DEFAULT_INCLUDE = ['**/*.exp.?(c|m)[jt]s']
@@ -82,4 +84,22 @@ export function takeShard(vitest: Vitest): void {
 
 function hasPlugin({ vite }: Vitest | TestProject): boolean {
   return vite.config.plugins.some(({ name }) => name === PLUGIN_NAME)
+}
+
+/** What to say where `-t` matched no test. Vitest takes that for a run that passed. */
+export function unmatchedPattern(
+  vitest: Vitest,
+  modules: readonly TestModule[],
+): string | undefined {
+  const pattern = vitest.getGlobalTestNamePattern()
+  const tests = modules.flatMap(({ children }) => [...children.allTests()])
+  const matches = ({ fullName, options }: TestCase) =>
+    options.mode !== 'skip' ||
+    [fullName, fullName.replaceAll(' > ', ' ')].some((name) => pattern?.test(name))
+  if (!pattern || tests.length === 0 || tests.some(matches)) return undefined
+  const near = closest(
+    pattern.source,
+    tests.map(({ name }) => name),
+  )
+  return `-t ${pattern.source} selects no arm or gate, so nothing was checked. ${near ? `Did you mean "${near}"?` : 'See their names with: npx vitest list'}`
 }

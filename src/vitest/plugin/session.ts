@@ -4,14 +4,19 @@ import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } fro
 import { ProgressDisplay } from '../../../reporters/terminal/progress.ts'
 import { formatSummary } from '../../../reporters/terminal/summary.ts'
 import { RunResources } from '../../engine/run-resources.ts'
+import { unknownVariables } from '../../engine/settings.ts'
 import { removeAtExit } from '../../parts/sandbox/scratch.ts'
 import { PLAN_VARIABLE } from '../protocol.ts'
+import { selectByInputs } from './changed.ts'
 import { Pass } from './pass.ts'
 import type { WorkerLink } from './pool.ts'
-import { declarationsIn, settingsOf } from './project.ts'
+import { declarationsIn, gatesIn, settingsOf } from './project.ts'
 import { publish, reportersOf } from './publish.ts'
 import { screenOf } from './screen.ts'
+import { unmatchedPattern } from './selection.ts'
 import { Watch } from './watch.ts'
+
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const
 
 /** Ties the engine to one Vitest instance, for all of its projects that have the plugin. */
 export class Session {
@@ -22,6 +27,7 @@ export class Session {
   readonly #watch: Watch | undefined
   #resources: RunResources | undefined
   #pass: Pass | undefined
+  readonly #warned = new Set<string>()
   /** The end of the passes that edits cut short, whose last trial may still be under way. */
   #superseded: Promise<unknown> = Promise.resolve()
 
@@ -44,6 +50,20 @@ export class Session {
     }
     vitest.config.reporters.unshift(first)
     vitest.config.reporters.push(last)
+    if (!isDry()) for (const message of unknownVariables(process.env)) this.#warn(message)
+    if (vitest.config.changed || vitest.config.related) {
+      selectByInputs(
+        vitest,
+        ({ project }) => this.#projects.has(project),
+        (some) => this.#collectQuietly(some),
+      )
+    }
+    // Vitest exits on these without ending the run.
+    const onSignal = () => this.#pass && this.#progress.interrupted(this.#pass.spentUsd)
+    for (const signal of SIGNALS) process.once(signal, onSignal)
+    vitest.onClose(() => {
+      for (const signal of SIGNALS) process.off(signal, onSignal)
+    })
     if (!vitest.config.watch) return
 
     this.#watch = new Watch(vitest, {
@@ -83,6 +103,11 @@ export class Session {
     )
   }
 
+  #warn(message: string): void {
+    if (!this.#warned.has(message)) this.#progress.warn(message)
+    this.#warned.add(message)
+  }
+
   #settingsOf(project: TestProject) {
     return () => {
       const settings = settingsOf(project)
@@ -100,6 +125,7 @@ export class Session {
       dry: isDry(),
       // The watcher's `u` key changes this, and not the config.
       update: this.#vitest.snapshot.options.updateSnapshot,
+      warn: (message) => this.#warn(message),
       resources: this.#resources,
       watch: this.#watch?.pass,
       after: this.#superseded,
@@ -123,7 +149,7 @@ export class Session {
       this.#watch?.learn(project, experiments)
       // The pass keeps the problem, and fails every arm and gate with it.
       if (experiments.length > 0)
-        await pass.check(this.#settingsOf(project), experiments).catch(ignore)
+        await pass.check(this.#settingsOf(project), experiments, gatesIn(modules)).catch(ignore)
     }
     this.#progress.clear()
   }
@@ -150,7 +176,12 @@ export class Session {
     const summaries = await pass?.end(
       undisturbed && ours.every((module) => module.errors().length === 0),
     )
-    this.#progress.clear()
+    this.#progress.end()
+    const unmatched = ours.length > 0 && unmatchedPattern(this.#vitest, modules)
+    if (unmatched && !isDry()) {
+      this.#vitest.logger.error(unmatched)
+      process.exitCode = 1
+    }
     for (const { store, summary } of summaries ?? []) {
       this.#screen.print(formatSummary(summary, this.#screen))
       await publish(this.#vitest, store, summary)

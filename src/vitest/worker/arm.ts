@@ -1,6 +1,6 @@
 import type { TrialRecord } from '../../data/record.ts'
 import type { ArmEntry } from './entries.ts'
-import { Evidence } from './evidence.ts'
+import { GateCall } from './gate-call.ts'
 
 /** One condition of an experiment, as `trial()` returns it. */
 export interface Arm {
@@ -13,8 +13,7 @@ const entries = new WeakMap<object, ArmEntry>()
 
 export function handleFor(entry: ArmEntry): Arm {
   const trials = () => {
-    Evidence.required.requirePlainGate('arm.trials')
-    Evidence.required.witness(entry)
+    GateCall.required.read(entry, 'arm.trials')
     return [...(entry.records ?? [])]
   }
   // Not enumerable, so that printing an arm reads no results.

@@ -1,3 +1,4 @@
+import { POOL_VARIABLE } from '../protocol.ts'
 import { engine, plainError } from './channel.ts'
 import { type Chainable, chainable, declareTest, toPlainData } from './declare.ts'
 import type { TaskCheckOptions } from './options.ts'
@@ -15,4 +16,5 @@ export const checkTask: Chainable<DeclareCheck> = chainable((flags) => (task, op
     for (const advice of findings.advice) await context.annotate(advice)
     if (findings.problems.length > 0) throw plainError(findings.problems.join('\n'))
   })
+  if (process.env[POOL_VARIABLE] === 'collect') test.meta.declaredCheck = toPlainData({ task })
 })

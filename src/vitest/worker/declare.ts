@@ -37,6 +37,8 @@ export interface Declared {
   name: string
   /** The author skipped it, as opposed to a filter. */
   skipped: boolean
+  /** A filter left it out, but selected a gate that needs it. */
+  neededByGate?: boolean
 }
 
 export function requireDeclaring(call: string): void {
@@ -85,7 +87,8 @@ export function declareTest(
 }
 
 /** Whether Vitest is going to run it, once filters and `.only` have had their say. */
-export function isSelected({ test }: Declared): boolean {
+export function isSelected({ test, neededByGate }: Declared): boolean {
+  if (neededByGate) return true
   for (let task: RunnerTestCase | RunnerTestSuite | undefined = test; task; task = task.suite) {
     // A `.only` that CI forbids has failed before it starts.
     const forbidden = task.result?.state === 'fail' && !task.result.startTime

@@ -1,52 +1,71 @@
+import { inspect } from 'node:util'
 import type { BaselineFile } from '../../analysis/baseline/baseline.ts'
-import type { Witness } from '../../analysis/gate/verdict.ts'
+import type { Verdict, Witness } from '../../analysis/gate/verdict.ts'
 import { byTask } from '../../analysis/summary/contrast.ts'
-import type { GateStop } from '../../engine/plan/stopping.ts'
 import { isSelected } from './declare.ts'
 import type { ArmEntry, GateEntry } from './entries.ts'
+import { GateCall, NO_ASSERTION, NO_MATCHER } from './gate-call.ts'
+import { trackLeftovers } from './leftovers.ts'
+
+const NOT_AWAITED =
+  'This gate returned before all that it started had ended, so a later assertion would not count. Make it async, and await its promises.'
 
 /** A gate's reading of its arms. It remembers a gap, so that no try/catch can get past one. */
-export class Evidence {
-  static #current: Evidence | undefined
-
-  readonly gate: GateEntry
-  /** The baselines are absent while a gate is only rehearsed, before its trials. */
-  readonly baselines: BaselineFile | undefined
-  /** What a rehearsed gate will ask. */
-  readonly stops: GateStop[] = []
-  read = false
+export class Evidence extends GateCall {
+  readonly baselines: BaselineFile
   /** A filter left out an arm that the gate needs, or it has only a preview. */
   filtered: string | undefined
   /** Why the gate can't be decided. */
   undecidable: string | undefined
-  readonly findings: string[] = []
+  readonly verdicts: Verdict[] = []
   readonly warnings = new Set<string>()
+  #hasRead = false
+  #hasReturned = false
 
-  constructor(gate: GateEntry, baselines?: BaselineFile) {
-    this.gate = gate
+  constructor(gate: GateEntry, baselines: BaselineFile) {
+    super(gate)
     this.baselines = baselines
   }
 
-  static get required(): Evidence {
-    if (Evidence.#current) return Evidence.#current
-    throw new Error("An arm's results can be read only inside gate(name, () => { ... }).")
-  }
-
-  get rehearsal(): boolean {
-    return !this.baselines
-  }
-
   /** Calls the gate's function, and gives what it threw. */
-  async recordAssertions(): Promise<{ error: unknown } | undefined> {
-    Evidence.#current = this
-    try {
-      if ((await this.gate.assertions()) === false) throw new Error('The gate returned false.')
+  recordAssertions(): Promise<{ error: unknown } | undefined> {
+    return this.asLatest(async () => {
+      const settle = trackLeftovers(() => this.isInside)
+      let [result, failure]: [unknown?, { error: unknown }?] = []
+      try {
+        result = this.start()
+        if (typeof Object(result).then === 'function') result = await result
+      } catch (error) {
+        failure = { error }
+      }
+      this.#hasReturned = true
+      if (!(await settle())) this.undecidable ??= NOT_AWAITED
+      if (failure) return failure
+      if (result === false) return { error: new Error('The gate returned false.') }
+      this.undecidable ??= this.#faultOf(result)
       return undefined
-    } catch (error) {
-      return { error }
-    } finally {
-      Evidence.#current = undefined
+    })
+  }
+
+  #faultOf(result: unknown): string | undefined {
+    if (this.open.size > 0) return NO_MATCHER
+    if (this.matchers > 0) return undefined
+    if (!this.#hasRead) return NO_ASSERTION
+    const nothing =
+      [result].flat().every((one) => one === undefined) &&
+      !(Array.isArray(result) && result.length === 0)
+    if (result !== true && !nothing) {
+      return `This gate asserts nothing, and returns ${inspect(result, { depth: 0, maxArrayLength: 3 })}, which is no verdict. Use expect(), or return true or false.`
     }
+    if (nothing && !/throw|assert/.test(String(this.gate.assertions))) {
+      this.warnings.add('This gate read the trials, but made no expect() and returned nothing.')
+    }
+    return undefined
+  }
+
+  override onMatcher(name: string): boolean {
+    if (this.#hasReturned) this.undecidable ??= NOT_AWAITED
+    return super.onMatcher(name)
   }
 
   refuse(reason: string): never {
@@ -54,14 +73,13 @@ export class Evidence {
     throw new Error(reason)
   }
 
-  /** Refuses, in a `gate.stopEarly`, any reading of an arm but `toHaveRate`. */
-  requirePlainGate(what: string): void {
-    if (!this.gate.stopEarly) return
-    this.refuse(`gate.stopEarly takes only toHaveRate, not ${what}. Move that to a plain gate().`)
+  read(arm: ArmEntry): void {
+    this.witness(arm)
   }
 
   witness(arm: ArmEntry): Witness {
-    this.read = true
+    this.#hasRead = true
+    if (this.#hasReturned) this.undecidable ??= NOT_AWAITED
     const { name, result, records = [] } = arm
     if (arm.skipped) this.refuse(`Arm "${name}" is skipped, so there is nothing to judge.`)
     if (!isSelected(arm)) {

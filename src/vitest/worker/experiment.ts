@@ -1,5 +1,6 @@
 import { inspect } from 'node:util'
 import type { RunnerTask, RunnerTestCase, RunnerTestSuite, TestContext } from 'vitest'
+import type { RehearsedGate } from '../../analysis/gate/foresee.ts'
 import type { Comparison } from '../../analysis/summary/comparison.ts'
 import type { Forecast } from '../../analysis/summary/forecast.ts'
 import { messageOf } from '../../base/errors.ts'
@@ -11,10 +12,10 @@ import { engine, plainError } from './channel.ts'
 import { checkMaterial, countTallies, type TallyEntry } from './counting.ts'
 import { type Declared, isSelected } from './declare.ts'
 import type { ArmEntry, GateEntry } from './entries.ts'
-import { Evidence } from './evidence.ts'
 import { metricsOf, ownValuesOf, scoredMetrics } from './metrics.ts'
 import type { ArmOptions } from './options.ts'
 import { recordsOf } from './records.ts'
+import { rehearsalOf } from './rehearsal.ts'
 
 // A worker holds one file, so this is that file's.
 const experiments = new Map<RunnerTestSuite, DeclaredExperiment>()
@@ -135,22 +136,43 @@ export class DeclaredExperiment {
         comparisons: this.comparisons,
         metrics: metricsOf(this.#suite),
         hasUnloadedScorers: Boolean(this.unloadedArm),
-        gateStops: await this.#rehearse(),
+        gateStops: this.#gateStops(),
       })
       .catch(rethrow)
   }
 
-  async #rehearse(): Promise<GateStop[]> {
-    const stops: GateStop[] = []
-    for (const gate of this.gates.filter((gate) => gate.stopEarly && isSelected(gate))) {
-      const evidence = new Evidence(gate)
-      const failure = await evidence.recordAssertions()
-      const fault = evidence.undecidable ?? (failure && messageOf(failure.error))
-      if (fault) throw plainError(`gate.stopEarly("${gate.name}"): ${fault}`)
-      stops.push(...evidence.stops)
-    }
-    return stops
+  #gateStops(): GateStop[] {
+    return this.gates
+      .filter((gate) => gate.stopEarly && isSelected(gate))
+      .flatMap((gate) =>
+        rehearsalOf(gate).demands.flatMap(({ on, options, negated, arms }) =>
+          arms.map(({ name }) => ({ ...Object(options), on, negated, gate: gate.name, arm: name })),
+        ),
+      )
   }
+}
+
+/** Rehearses the selected gates. Where a filter picked no arm of an experiment, it gets theirs. */
+async function rehearseGates(): Promise<RehearsedGate[]> {
+  const all = [...experiments.values()]
+  const unselected = all.filter(({ arms }) => !arms.some(isSelected))
+  const gates = all.flatMap((one) => one.gates).filter(isSelected)
+  for (const gate of gates) {
+    const rehearsal = rehearsalOf(gate)
+    await rehearsal.done
+    const { arms: needed } = rehearsal
+    if (rehearsal.cutShort) for (const arm of DeclaredExperiment.of(gate).arms) needed.add(arm)
+    for (const { arms, comparisons } of unselected) {
+      const names = arms.filter((arm) => needed.has(arm)).map(({ name }) => name)
+      // A comparison that stops early runs all of its arms or none.
+      const beside = comparisons
+        .flatMap(({ pairs, options }) => (Object(options).stopEarly ? [pairs.flat()] : []))
+        .filter((together) => together.some((name) => names.includes(name)))
+      const wanted = [...names, ...beside.flat()]
+      for (const arm of arms) arm.neededByGate ||= !arm.skipped && wanted.includes(arm.name)
+    }
+  }
+  return gates.map((gate) => rehearsalOf(gate).data)
 }
 
 function testsIn({ tasks }: RunnerTestSuite): RunnerTask[] {
@@ -159,6 +181,7 @@ function testsIn({ tasks }: RunnerTestSuite): RunnerTask[] {
 
 /** Checks every selected arm of the file, and resolves its prompts, before any of them runs. */
 async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
+  const gates = await rehearseGates()
   const arms = DeclaredExperiment.allArms().filter(isSelected)
   const declarations = [...experiments].map(([suite, { arms, comparisons, unloadedArm }]) => ({
     file: suite.file.name,
@@ -167,7 +190,7 @@ async function checkFile(): Promise<Map<ArmEntry, string[][] | undefined>> {
     metrics: metricsOf(suite),
     hasUnloadedScorers: Boolean(unloadedArm),
   }))
-  const checked = await engine().check(declarations).catch(rethrow)
+  const checked = await engine().check(declarations, gates).catch(rethrow)
   const prompts = new Map<ArmEntry, string[][] | undefined>()
   for (const [index, arm] of arms.entries()) {
     const own = checked[index] as CheckReply

@@ -1,5 +1,4 @@
 import { expect } from 'vitest'
-import type { BaselineFile } from '../../analysis/baseline/baseline.ts'
 import { judgeBaseline } from '../../analysis/gate/baseline.ts'
 import { judgeMean, judgeRate } from '../../analysis/gate/bounds.ts'
 import type { MeanBounds, RateBounds } from '../../analysis/gate/demand.ts'
@@ -16,9 +15,11 @@ import { ALPHA } from '../../stats/arguments.ts'
 import type { Arm } from './arm.ts'
 import { contrastsOf, entriesOf } from './contrast.ts'
 import type { ArmEntry } from './entries.ts'
-import { Evidence } from './evidence.ts'
+import type { Evidence } from './evidence.ts'
 import { DeclaredExperiment } from './experiment.ts'
+import { GateCall } from './gate-call.ts'
 import { allMetricsOf, resolveOn } from './metrics.ts'
+import { Rehearsal } from './rehearsal.ts'
 import { resultOf } from './tally.ts'
 
 type Rate = RateName | Metric<'rate'>
@@ -54,12 +55,18 @@ declare global {
 function match<Demand extends Quantity>(
   matcher: MatcherName,
   { isNot }: { isNot?: boolean },
+  sides: [received: unknown, other?: unknown],
   given: Demand['on'],
   options: Omit<Demand, 'on'>,
   judge: (demand: Demand & { negated: boolean }, read: Reader, evidence: Evidence) => Verdict[],
 ) {
-  const evidence: Evidence = Evidence.required
   const negated = Boolean(isNot)
+  const call = GateCall.required
+  if (call instanceof Rehearsal) {
+    call.ask({ matcher, on: given, options, negated }, ...sides)
+    return { pass: !negated, message: () => '' }
+  }
+  const evidence: Evidence = call as Evidence
   const { experiment } = evidence.gate
   const on = resolveOn(given, experiment)
   const demand = { ...options, on, negated } as Demand & { negated: boolean }
@@ -76,7 +83,6 @@ function match<Demand extends Quantity>(
     if (unloadedArm) evidence.witness(unloadedArm)
   }
   if (misuse) evidence.refuse(`${matcher}: ${misuse}`)
-  if (matcher !== 'toHaveRate') evidence.requirePlainGate(matcher)
   return conclude(evidence, negated, () => judge(demand, read, evidence))
 }
 
@@ -88,7 +94,7 @@ function conclude(evidence: Evidence, negated: boolean, judge: () => Verdict[]) 
     if (evidence.filtered) throw error
     evidence.refuse(messageOf(error))
   }
-  evidence.findings.push(...verdicts.map(({ message }) => message))
+  evidence.verdicts.push(...verdicts)
   for (const warning of verdicts.flatMap(({ warnings }) => warnings)) evidence.warnings.add(warning)
   const failed = verdicts.filter(({ passes }) => !passes)
   return {
@@ -102,7 +108,7 @@ type Reader = (arm: ArmEntry) => Witness
 
 function versus(matcher: 'toBeat' | 'toBeNoWorseThan') {
   return function (this: { isNot?: boolean }, arms: unknown, other: unknown, on: On, options = {}) {
-    return match<Quantity>(matcher, this, on, options, (demand, read) =>
+    return match<Quantity>(matcher, this, [arms, other], on, options, (demand, read) =>
       contrastsOf(matcher, arms, other).map((contrast) => {
         const witnesses = contrast.entries.map(([a, b]) => [read(a), read(b)] as const)
         const { results = [] } = DeclaredExperiment.of(contrast.entries[0]?.[0] as ArmEntry)
@@ -114,39 +120,41 @@ function versus(matcher: 'toBeat' | 'toBeNoWorseThan') {
 
 expect.extend({
   toHaveRate(received: unknown, on: Rate, bounds: RateBounds = {}) {
-    return match<{ on: Rate }>('toHaveRate', this, on, bounds, (demand, read, evidence) => {
-      const arms = entriesOf('toHaveRate', received)
-      if (!evidence.rehearsal) return arms.flatMap((arm) => judgeRate(read(arm), demand))
-      const { gate } = evidence
-      if (arms.some(({ experiment }) => experiment !== gate.experiment)) {
-        throw new Error('gate.stopEarly can end only arms of its own experiment. Move it there.')
-      }
-      evidence.stops.push(...arms.map(({ name }) => ({ ...demand, gate: gate.name, arm: name })))
-      return []
-    })
+    return match<{ on: Rate }>('toHaveRate', this, [received], on, bounds, (demand, read) =>
+      entriesOf('toHaveRate', received).flatMap((arm) => judgeRate(read(arm), demand)),
+    )
   },
   toHaveMean(received: unknown, on: Measure, bounds: MeanBounds = {}) {
-    return match<{ on: Measure }>('toHaveMean', this, on, bounds, (demand, read) =>
+    return match<{ on: Measure }>('toHaveMean', this, [received], on, bounds, (demand, read) =>
       entriesOf('toHaveMean', received).flatMap((arm) => judgeMean(read(arm), demand)),
     )
   },
   toKeepKinds(received: unknown, bounds: KindBounds) {
     const negated = Boolean(this.isNot)
-    return conclude(Evidence.required, negated, () =>
-      judgeKinds(resultOf(received), Object(bounds), negated),
+    // This ends a rehearsal.
+    const result = resultOf(received)
+    return conclude(GateCall.required as Evidence, negated, () =>
+      judgeKinds(result, Object(bounds), negated),
     )
   },
   toBeat: versus('toBeat'),
   toBeNoWorseThan: versus('toBeNoWorseThan'),
   toMatchBaseline(received: unknown, on: On, options = {}) {
-    return match<Quantity>('toMatchBaseline', this, on, options, (demand, read, evidence) => {
-      const arms = entriesOf('toMatchBaseline', received)
-      // Any one of them can fail the gate, so they share its false alarms.
-      const alpha = ALPHA / arms.length
-      return arms.map((arm) => {
-        const whole = { ...demand, alpha, experiment: arm.experiment.name }
-        return judgeBaseline(read(arm), whole, evidence.baselines as BaselineFile)
-      })
-    })
+    return match<Quantity>(
+      'toMatchBaseline',
+      this,
+      [received],
+      on,
+      options,
+      (demand, read, evidence) => {
+        const arms = entriesOf('toMatchBaseline', received)
+        // Any one of them can fail the gate, so they share its false alarms.
+        const alpha = ALPHA / arms.length
+        return arms.map((arm) => {
+          const whole = { ...demand, alpha, experiment: arm.experiment.name }
+          return judgeBaseline(read(arm), whole, evidence.baselines)
+        })
+      },
+    )
   },
 })

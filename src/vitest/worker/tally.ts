@@ -1,6 +1,5 @@
 import { resolve } from 'node:path'
 import { inspect } from 'node:util'
-import { TestRunner } from 'vitest'
 import { type KindMap, kindMapOf, readKindMap } from '../../analysis/tally/kinds.ts'
 import { MERGES, type MergeFunction } from '../../analysis/tally/tally.ts'
 import { suggest } from '../../base/input/suggest.ts'
@@ -10,8 +9,8 @@ import { entriesOf } from './contrast.ts'
 import { countNow, type MergeEntry, type Summarizer, type TallyEntry } from './counting.ts'
 import { requireDeclaring, toPlainData } from './declare.ts'
 import type { ArmEntry } from './entries.ts'
-import { Evidence } from './evidence.ts'
 import { DeclaredExperiment } from './experiment.ts'
+import { GateCall } from './gate-call.ts'
 
 type MergeOption = keyof typeof MERGES | Summarizer | MergeFunction
 
@@ -38,8 +37,8 @@ export function tally(arm: Arm, options: TallyOptions): TallyHandle {
   const [own, ...others] = entriesOf('tally()', arm) as [ArmEntry, ...ArmEntry[]]
   if (others.length > 0) throw new Error('tally() takes one arm. Call it for each.')
   const entry = entryOf(own, Object(options))
-  if (TestRunner.getCurrentTest()) {
-    Evidence.required.witness(own)
+  if (GateCall.current) {
+    GateCall.required.read(own, 'a tally')
     countNow(entry, own.records ?? [])
   } else requireDeclaring('tally()')
   DeclaredExperiment.of(own).tallies.push(entry)
@@ -50,10 +49,9 @@ export function tally(arm: Arm, options: TallyOptions): TallyHandle {
 
 export function resultOf(handle: unknown): Tally {
   const entry = entries.get(Object(handle))
-  const evidence: Evidence = Evidence.required
-  if (!entry) evidence.refuse(`toKeepKinds takes what tally() returned, not ${inspect(handle)}.`)
-  evidence.requirePlainGate('a tally')
-  evidence.witness(entry.arm)
+  const call: GateCall = GateCall.required
+  if (!entry) call.refuse(`toKeepKinds takes what tally() returned, not ${inspect(handle)}.`)
+  call.read(entry.arm, 'a tally')
   return entry.result as Tally
 }
 
