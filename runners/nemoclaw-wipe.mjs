@@ -20,6 +20,8 @@ const RUNNING = new RegExp(`^(${KEPT.join('|')})`)
 // A file here that has changed can simply go. Onboarding's own turn has made a list of sessions.
 const SCRATCH = new RegExp(`^(/tmp|${HOME}/\\.(cache|npm)|${STATE}/agents/[^/]+/sessions)/`)
 const WORKER = /^openclaw|\/node_modules\/openclaw\/|^cat \/tmp\/vitest-trials\//
+// This folder was emptied just now. It holds the survey, which names onboarding's session.
+const OWN_INPUT = /^\/tmp\/vitest-trials\//
 const LOG = /\.(log|jsonl)$/
 const MEMORY = /^(memory_(?!index_(state|meta)$)|chunks|files$|embedding_cache$|workspace_)/
 const SCHEDULES = /^(cron_jobs|standing_intents)$/
@@ -176,7 +178,7 @@ function remains(before, known, ids) {
       .map(([path]) => `${path} has changed`),
     ...[...listFiles().keys()]
       .filter((path) => !LOG.test(path) && !isDatabase(path.replace(/-(wal|shm)$/, '')))
-      .filter((path) => mentions(path, ids, before.at))
+      .filter((path) => !OWN_INPUT.test(path) && mentions(path, ids, before.at))
       .map((path) => `${path} remembers a session`),
     ...(now.schedules === before.schedules ? [] : ['the scheduled jobs have changed']),
   ]
