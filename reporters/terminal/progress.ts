@@ -84,10 +84,8 @@ export class ProgressDisplay {
       wanted > 0
         ? `${stored} of the ${plural(wanted, 'planned trial')} ${stored === 1 ? 'is' : 'are'} stored`
         : 'No trial was started'
-    const spent =
-      spentUsd > 0 ? `This run has spent ${dollars(spentUsd)}.` : 'This run has no known cost.'
     const next = 'Run the same command again to go on, or see what is stored with: npx trials show'
-    this.#keep(`Interrupted. ${trials}. ${spent} ${next}`, String)
+    this.#keep(`Interrupted. ${trials}. ${describeSpent(spentUsd)} ${next}`, String)
   }
 
   /** Takes the live line away, and forgets the run. */
@@ -150,6 +148,9 @@ export class ProgressDisplay {
     this.#screen.print(style(` ${lines.join('\n   ')}`))
   }
 }
+
+export const describeSpent = (usd: number) =>
+  usd > 0 ? `This run has spent ${dollars(usd)}.` : 'This run has no known cost.'
 
 function nameOf({ arm, task, number }: Position): string {
   return inert(`${arm}${task ? ` · ${basename(task)}` : ''} #${number}`)

@@ -1,9 +1,11 @@
 import { relative, resolve } from 'node:path'
 import { z } from 'zod'
 import { exportRun } from '../../reporters/export/write.ts'
+import { describeSpent } from '../../reporters/terminal/progress.ts'
 import { formatSummary } from '../../reporters/terminal/summary.ts'
 import { check, strict } from '../base/input/check.ts'
 import { STYLE_NAMES } from '../data/arm.ts'
+import { Spending } from '../engine/dispatch/budget.ts'
 import { plainArm, runTask, type TaskRequest } from '../engine/run-task.ts'
 import { writeStepSummary } from '../vitest/plugin/publish.ts'
 import { lookOf } from './look.ts'
@@ -59,7 +61,10 @@ export async function run(task: string, options: RunFlags): Promise<number> {
     timeMs: timeout && timeout * 1000,
     arms: arms.map(rooted),
   }
-  const summary = await withResources((resources) => runTask(request, settings, resources))
+  const spending = new Spending()
+  const summary = await withResources((resources) =>
+    runTask(request, settings, resources, spending),
+  )
   if (json) await exportRun(summary.id, { format: 'json', store: settings.location })
   else {
     console.log(
@@ -67,7 +72,9 @@ export async function run(task: string, options: RunFlags): Promise<number> {
     )
   }
   await writeStepSummary(summary, process.env.GITHUB_STEP_SUMMARY)
-  if (!summary.complete)
-    console.error('Finished trials are stored. Run the same command again to go on.')
+  if (!summary.complete) {
+    const spent = describeSpent(spending.spentUsd)
+    console.error(`${spent} Finished trials are stored. Run the same command again to go on.`)
+  }
   return Number(!summary.complete)
 }

@@ -73,6 +73,7 @@ export async function runTask(
   { arms: given, ...shared }: TaskRequest,
   settings: Settings,
   resources: RunResources,
+  spending = new Spending(),
 ) {
   const outline = { name: basename(shared.task), file: 'trials run' }
   const plain = (given?.length ? given : [{ name: shared.agent ?? 'agent' }]).map((arm) => ({
@@ -87,7 +88,7 @@ export async function runTask(
     file: outline.file,
     options: optionsOf(arm.name, arm),
   }))
-  const run = new Run({ location: settings.location, resources, spending: new Spending() })
+  const run = new Run({ location: settings.location, resources, spending })
   let summary: RunSummary | undefined
   try {
     const [checked] = await run.check(settings, [{ file: outline.file, arms, comparisons: [] }])

@@ -10,8 +10,9 @@ type Flag = 0 | 1
 export type Step = 'agent' | 'grade' | 'regrade'
 
 /**
- * The workspace lacks something that grading needs. Its grade was `kept` from an earlier grader, or
- * is of the `partial` workspace, since the hidden tests have changed.
+ * Why a grade may be wrong. Where the workspace lacks something that grading needs, the grade was
+ * `kept` from an earlier grader, or is of the `partial` workspace. A `second` grade passed after the
+ * first run of the tests was cut short.
  */
 export type GradeCaveat = 'kept' | 'partial' | 'second'
 
