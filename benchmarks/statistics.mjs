@@ -3,6 +3,7 @@ import { createJiti } from 'jiti'
 import { sampleSize, sequentialDesign } from '../dist/src/stats/index.js'
 import { expected, scenarios } from '../test/support/enumerate.mjs'
 import { failureRate } from '../test/support/regressions.mjs'
+import { demand, print } from './targets.mjs'
 
 const { testRegression } = await createJiti(import.meta.url).import(
   '../src/analysis/baseline/regression.ts',
@@ -10,14 +11,6 @@ const { testRegression } = await createJiti(import.meta.url).import(
 
 const TARGETS = { stated: 0.67, midpoint: 0.7, twice: 0.4, buildMs: 2000 }
 const RUNS = 20_000
-
-function demand(holds, target) {
-  if (holds) return
-  console.error(`Missed: ${target}`)
-  process.exitCode = 1
-}
-
-const round = (value) => Number(value.toFixed(3))
 
 function measure(rates) {
   const start = performance.now()
@@ -33,12 +26,6 @@ function measure(rates) {
     Math.max(...all.map((at) => expected(design, at, ({ n }) => n))) / fixedN,
   ])
   return { fixedN, maxN, ...Object.fromEntries(shares), size, power, buildMs }
-}
-
-function print(title, rows) {
-  const tidy = (row) => Object.fromEntries(Object.entries(row).map(([key, x]) => [key, round(x)]))
-  console.log(`\n${title}`)
-  console.table(Object.fromEntries(rows.map(([name, row]) => [name, tidy(row)])))
 }
 
 const four = [

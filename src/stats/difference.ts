@@ -14,6 +14,7 @@ export type Method =
   | 'welch'
   | 'stratified welch'
   | 'paired by task'
+  | 'weighted pairs'
   /** Nothing varied, so there is no spread for a t test to go by. */
   | 'permutation'
 

@@ -5,8 +5,13 @@ import type { TwoByTwo } from './fisher.ts'
 /** Wilson's two-sided 95% interval for `k` successes in `n` trials. */
 export function wilson(k: number, n: number): Interval {
   requireCounts('wilson', k, n)
-  const centre = (k + Z ** 2 / 2) / (n + Z ** 2)
-  const reach = (Z * Math.sqrt((k * (n - k)) / n + Z ** 2 / 4)) / (n + Z ** 2)
+  return scoreInterval(k, n)
+}
+
+/** The same for counts that need not be whole. */
+export function scoreInterval(k: number, n: number, z = Z): Interval {
+  const centre = (k + z ** 2 / 2) / (n + z ** 2)
+  const reach = (z * Math.sqrt((k * (n - k)) / n + z ** 2 / 4)) / (n + z ** 2)
   return [k === 0 ? 0 : centre - reach, k === n ? 1 : centre + reach]
 }
 
