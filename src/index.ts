@@ -11,7 +11,7 @@ export type {
   RewriterOptions,
   StyleName,
 } from './data/arm.ts'
-export type { CompareOptions } from './data/comparison.ts'
+export type { CompareOptions, RaceOptions } from './data/comparison.ts'
 export type { MeasureName, Metric, RateName } from './data/metrics.ts'
 export type {
   FullRecord,
@@ -46,6 +46,7 @@ export { featureList } from './vitest/worker/harness.ts'
 export type { ArmGroup } from './vitest/worker/matrix.ts'
 export { measure, rate } from './vitest/worker/metrics.ts'
 export type { AgentSetting, ArmOptions } from './vitest/worker/options.ts'
+export { type Race, race } from './vitest/worker/race.ts'
 export { restyle } from './vitest/worker/restyle.ts'
 export { scorer } from './vitest/worker/scorer.ts'
 export { tally } from './vitest/worker/tally.ts'

@@ -17,6 +17,7 @@ export function notesOn({ arms, warnings, regraded, diagnoses }: ExperimentSumma
   const scripted = arms.filter((arm) => arm.scripted)
   const loads = arms.filter(({ counted }) => counted > 0).flatMap(({ concurrency }) => concurrency)
   const [least, most] = [Math.min(...loads), Math.max(...loads)]
+  const drawn = arms.filter((arm) => arm.rates.completed.weighted !== undefined)
   const exposed = arms.filter((arm) => !arm.isolated)
   return [
     ...warnings.map(({ message }) => message),
@@ -33,6 +34,8 @@ export function notesOn({ arms, warnings, regraded, diagnoses }: ExperimentSumma
       (least === most
         ? `Trials ran ${most} at a time, which can slow them and bring on timeouts.`
         : `Trials ran from ${least} to ${most} at a time, so their times and timeouts are not like for like.`),
+    drawn.length > 0 &&
+      `Tasks in doubt were drawn more often${where(drawn)}, so an arm's rates and means are weighted to match. Their intervals do not allow for the stop. Counts and totals are not weighted.`,
     ...new Set(arms.flatMap(({ notes }) => notes)),
     ...auditNotes(arms),
     ...arms.flatMap(notesOnArm),
@@ -57,6 +60,7 @@ function notesOnArm(arm: ArmSummary): string[] {
   const { incomplete, providerRetries, inputTokens, costUsd } = arm.spend
   return [
     arm.counted < arm.planned &&
+      !arm.drawn &&
       `only ${arm.counted} of ${arm.stopEarly ? 'at most ' : ''}${arm.planned} trials were collected.`,
     arm.stopEarly?.by === 'gate' &&
       arm.planned < arm.stopEarly.maxN * arm.tasks.length &&

@@ -9,15 +9,20 @@ import { compact, dollars, duration, plural } from '../../src/base/units.ts'
 import { taskLabel } from '../../src/base/words.ts'
 import type { GateResult } from '../../src/data/record.ts'
 import { inert } from '../terminal/text.ts'
-import { fraction, interval, NONE, withInterval } from './cells.ts'
+import { acrossTasksCell, fraction, interval, NONE, withInterval } from './cells.ts'
 import type { Table } from './table.ts'
 
 // What the terminal, Markdown and HTML all say of a run.
 
 type ColumnSpec = [title: string, cell: (figures: Figures) => string]
 
-export const LEGEND =
-  'Ranges are 95% Wilson intervals. Time is the agent’s mean. Tokens and cost are totals, reused trials included.'
+export function legendOf({ experiments }: RunSummary): string {
+  const suites = experiments.some(({ arms }) => arms.some(({ tasks }) => tasks.length > 1))
+  const about = suites
+    ? ' They are about the tasks that were run. "Across tasks" is about tasks like them, and needs five.'
+    : ''
+  return `Ranges are 95% Wilson intervals.${about} Time is the agent’s mean. Tokens and cost are totals, reused trials included.`
+}
 
 const time = (ms: number | null) => (ms === null ? NONE : duration(ms))
 const spent = ({ spend }: Figures, amount: number | null, format: (amount: number) => string) =>
@@ -26,11 +31,19 @@ const spent = ({ spend }: Figures, amount: number | null, format: (amount: numbe
 /** Columns of one group stay side by side. */
 const COLUMNS: ColumnSpec[][] = [
   [
-    ['completed', (f) => (f.counted === 0 ? 'no data' : fraction(f.rates.completed))],
+    [
+      'completed',
+      (f) =>
+        f.counted === 0 ? (f.planned === 0 ? 'not drawn' : 'no data') : fraction(f.rates.completed),
+    ],
     ['95% CI', (f) => interval(f.rates.completed)],
+    ['across tasks', (f) => acrossTasksCell(f.rates.completed)],
   ],
   [['timeouts', (f) => (f.counted === 0 ? NONE : String(f.terminations.timeout))]],
-  [['all tests pass', ({ rates }) => withInterval(rates.testsPassed)]],
+  [
+    ['all tests pass', ({ rates }) => withInterval(rates.testsPassed)],
+    ['across tasks', ({ rates }) => acrossTasksCell(rates.testsPassed)],
+  ],
   [['hidden tests', ({ tests }) => (tests ? `${tests.passed}/${tests.total}` : NONE)]],
   [['infra errors', (f) => String(errorCount(f))]],
   [
@@ -76,7 +89,9 @@ export function mainTable(arms: ArmSummary[]): Table {
   })
   const priced = arms.some(({ spend }) => spend.costPerSuccess)
   const groups = [...COLUMNS, priced ? COSTS : COSTS.slice(0, 1)].map((group) =>
-    group.map(([title, cell]) => ({ title, cells: rows.map(({ figures }) => cell(figures)) })),
+    group
+      .map(([title, cell]) => ({ title, cells: rows.map(({ figures }) => cell(figures)) }))
+      .filter(({ cells }) => cells.some(Boolean)),
   )
   return { labels: { title: 'arm', cells: rows.map(({ label }) => label) }, groups }
 }

@@ -6,7 +6,7 @@ import { detailTables } from '../content/details.ts'
 import { describeGroup, describeSuspicion, exhibitsOf } from '../content/diagnosis.ts'
 import { notesOn } from '../content/notes.ts'
 import {
-  LEGEND,
+  legendOf,
   mainTable,
   type Remark,
   remarksOn,
@@ -91,7 +91,7 @@ export function formatMarkdown(run: RunSummary): string {
   const blocks = [
     warned(warnings),
     ...run.experiments.flatMap(experiment),
-    `<sub>${plain([LEGEND, ...spending].join(' '))}</sub>`,
+    `<sub>${plain([legendOf(run), ...spending].join(' '))}</sub>`,
   ]
   return `${blocks.filter(Boolean).join('\n\n')}\n`
 }

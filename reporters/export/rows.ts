@@ -2,7 +2,7 @@ import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import { valuesOf } from '../../src/analysis/summary/quantity.ts'
 import type { ExperimentSummary, RunSummary } from '../../src/analysis/summary/summary.ts'
 import { errorCount } from '../../src/analysis/summary/wording.ts'
-import { MEASURES, RATES } from '../../src/data/metrics.ts'
+import { MEASURES, RATES, shareOfRate } from '../../src/data/metrics.ts'
 import { counts, type TrialFigures } from '../../src/data/record.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 
@@ -53,17 +53,18 @@ export function trialRow(trial: TrialFigures): Row {
     hiddenTotal: tests?.total ?? null,
     ...Object.fromEntries(MEASURES.map((on) => [on, trial[on]])),
     spendIncomplete: trial.spendIncomplete,
+    ...(trial.weight !== undefined && { weight: trial.weight }),
   }
 }
 
 export function armRow(arm: ArmSummary): Row {
   const { agent, sandbox, planned, counted, reused, terminations, tests, spend } = arm
-  const rates = Object.entries(arm.rates).flatMap(([on, { count, n, interval }]) => [
-    [`${on}.count`, count],
-    [`${on}.n`, n],
-    [`${on}.rate`, n === 0 ? null : count / n],
-    [`${on}.low`, interval?.[0] ?? null],
-    [`${on}.high`, interval?.[1] ?? null],
+  const rates = Object.entries(arm.rates).flatMap(([on, rate]) => [
+    [`${on}.count`, rate.count],
+    [`${on}.n`, rate.n],
+    [`${on}.rate`, rate.n === 0 ? null : shareOfRate(rate)],
+    [`${on}.low`, rate.interval?.[0] ?? null],
+    [`${on}.high`, rate.interval?.[1] ?? null],
   ])
   const measures = Object.entries(arm.measures).flatMap(([on, { all, completed }]) => [
     [`${on}.mean`, all.mean],

@@ -7,7 +7,7 @@ import type { StoredRun } from '../../src/store/read.ts'
 import type { Database } from '../../src/store/tables.ts'
 import { describeSuspicion } from '../content/diagnosis.ts'
 import { notesOn } from '../content/notes.ts'
-import { LEGEND, remarksOn, stateOf } from '../content/overview.ts'
+import { legendOf, remarksOn, stateOf } from '../content/overview.ts'
 import { describeTrial, OUTCOMES, outcomeOf, sectionsOf } from '../content/trial.ts'
 import { exportedTrial } from '../export/json.ts'
 import { trialsOf } from '../export/rows.ts'
@@ -49,7 +49,7 @@ export async function* exportHtml(
     yield String(await experimentSection(stored, experiments[index] as ExperimentSummary, context))
   }
   yield* trials(run)
-  yield String(html`</main><footer class="dim">${[LEGEND, ...spending].join(' ')} Made by vitest-trials.</footer>
+  yield String(html`</main><footer class="dim">${[legendOf(summary), ...spending].join(' ')} Made by vitest-trials.</footer>
 <script type="module">${raw(script)}</script></body></html>
 `)
 }

@@ -4,6 +4,7 @@ import { completionCurve } from '../../src/analysis/summary/curves.ts'
 import { formatValue } from '../../src/analysis/summary/quantity.ts'
 import { percent } from '../../src/base/units.ts'
 import type { MeasureName, Rate } from '../../src/data/metrics.ts'
+import { shareOfRate } from '../../src/data/metrics.ts'
 import { counts, type TrialFigures } from '../../src/data/record.ts'
 import { withInterval } from '../content/cells.ts'
 import { clip, inert } from '../terminal/text.ts'
@@ -60,7 +61,7 @@ export function ratePlot(caption: string, all: (Series & { rate: Rate })[]): Htm
       ? {
           ...series,
           row,
-          share: rate.count / rate.n,
+          share: shareOfRate(rate),
           low: rate.interval[0],
           high: rate.interval[1],
           text: withInterval(rate),

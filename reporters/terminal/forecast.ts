@@ -10,7 +10,7 @@ const estimate = ({ toRun, atMost }: ArmForecast, amount: number | null, format:
   toRun === 0 ? NONE : amount === null ? 'unknown' : `${atMost ? '≤' : '~'}${format(amount)}`
 
 const COLUMNS: [title: string, cell: (arm: ArmForecast) => string][] = [
-  ['to run', ({ toRun, atMost }) => `${atMost ? '≤' : ''}${toRun}`],
+  ['to run', ({ toRun, atMost, drawn }) => `${atMost ? '≤' : drawn ? '~' : ''}${toRun}`],
   ['to reuse', ({ reused, toGrade }) => `${reused}${toGrade > 0 ? ` (${toGrade} to grade)` : ''}`],
   ['time', (arm) => estimate(arm, arm.expectedMs, roughly)],
   ['cost', (arm) => estimate(arm, arm.expectedUsd, dollars)],
@@ -36,15 +36,18 @@ export function formatForecasts(forecasts: Forecast[], { columns, color }: Look)
       '',
       ...layOut(labels, groups, width, dim),
       '',
-      ...reach.flatMap(({ about, message }) => marked('·', inert(`${about}: ${message}`), width)),
+      ...reach.flatMap(({ about, message, notes = [] }) => [
+        ...marked('·', inert(`${about}: ${message}`), width),
+        ...notes.flatMap((note) => marked(' ', inert(note), width)),
+      ]),
     ]
   })
 
-  const { toRun, reused, atMost, ms, usd, overBudget } = totalOf(forecasts)
+  const { toRun, reused, atMost, drawn, ms, usd, overBudget } = totalOf(forecasts)
   const sumOf = (what: string, { known, whole }: typeof ms, format: typeof dollars) =>
     whole ? `about ${format(known)}` : known > 0 ? `over ${format(known)}` : `${what} unknown`
   const outlay = toRun > 0 ? `: ${sumOf('time', ms, roughly)}, ${sumOf('cost', usd, dollars)}` : ''
-  const total = `${atMost ? 'At most ' : ''}${plural(toRun, 'trial')} to run${outlay}. ${reused} to reuse. No agent was started.`
+  const total = `${drawn ? 'About ' : atMost ? 'At most ' : ''}${plural(toRun, 'trial')} to run${outlay}. ${reused} to reuse. No agent was started.`
   const warning =
     overBudget !== null &&
     `The budget of ${dollars(overBudget)} ${atMost ? 'may' : 'is likely to'} end the run first.`

@@ -27,7 +27,7 @@ export class ProgressDisplay {
   #timer: NodeJS.Timeout | undefined
   #drawn = false
   /** The finished trials of the experiments that have been planned, and all that they want. */
-  #trials = { stored: 0, wanted: 0 }
+  #trials = { stored: 0, wanted: 0, drawing: false }
 
   constructor(screen: Screen) {
     this.#screen = screen
@@ -42,7 +42,14 @@ export class ProgressDisplay {
       if (live) this.#animate(() => text)
       else this.#keep(text)
     } else if (progress.type === 'planned') {
-      const { experiment, toRun, toGrade, reused, atMost, preview } = progress
+      const { experiment, toRun, toGrade, reused, atMost, preview, drawing } = progress
+      if (drawing) {
+        const beside = toRun > 0 ? `, and ${plural(toRun, 'other trial')} to run` : ''
+        this.#keep(
+          `${inert(experiment)}: drawing tasks until the verdict is in${beside}, ${reused} reused`,
+        )
+        return
+      }
       if (toRun + toGrade === 0) return
       const regraded = toGrade > 0 ? ` (${toGrade} to grade again)` : ''
       this.#keep(
@@ -63,13 +70,15 @@ export class ProgressDisplay {
       const what = `${termination}, ${retryInMs === null ? 'given up for this run' : retry}`
       this.#keep(`${nameOf(progress)}: ${what}: ${clip(inert(message), MESSAGE_WIDTH)}`)
     } else if (!live) {
-      const { ending, tests, done, total, leftMs } = progress
+      const { ending, tests, done, leftMs } = progress
       const parts = [
         ending ? `${ending.termination}, ${duration(ending.agentMs)}` : 'graded',
         tests && `${tests.passed}/${tests.total} tests`,
         leftMs && `~${roughly(leftMs)} left`,
       ]
-      this.#keep(`[${done}/${total}] ${nameOf(progress)}: ${parts.filter(Boolean).join(', ')}`)
+      this.#keep(
+        `[${done}${outOf(progress)}] ${nameOf(progress)}: ${parts.filter(Boolean).join(', ')}`,
+      )
     }
   }
 
@@ -79,10 +88,13 @@ export class ProgressDisplay {
 
   /** For a run that is stopped before it can give its summary. */
   interrupted(spentUsd: number): void {
-    const { stored, wanted } = this.#trials
+    const { stored, wanted, drawing } = this.#trials
+    const count = drawing
+      ? plural(stored, 'trial')
+      : `${stored} of the ${plural(wanted, 'planned trial')}`
     const trials =
-      wanted > 0
-        ? `${stored} of the ${plural(wanted, 'planned trial')} ${stored === 1 ? 'is' : 'are'} stored`
+      wanted > 0 || drawing
+        ? `${count} ${stored === 1 ? 'is' : 'are'} stored`
         : 'No trial was started'
     const next = 'Run the same command again to go on, or see what is stored with: npx trials show'
     this.#keep(`Interrupted. ${trials}. ${describeSpent(spentUsd)} ${next}`, String)
@@ -90,13 +102,14 @@ export class ProgressDisplay {
 
   /** Takes the live line away, and forgets the run. */
   end(): void {
-    this.#trials = { stored: 0, wanted: 0 }
+    this.#trials = { stored: 0, wanted: 0, drawing: false }
     this.clear()
   }
 
   #count(progress: Progress): void {
     const trials = this.#trials
     if (progress.type === 'planned') {
+      trials.drawing ||= Boolean(progress.drawing)
       trials.stored += progress.reused
       trials.wanted += progress.reused + progress.toRun
     }
@@ -124,7 +137,9 @@ export class ProgressDisplay {
     const left =
       leftMs && Math.max(leftMs - elapsedMs, (leftMs * (total - done - 1)) / (total - done))
     const head =
-      running > 1 ? `[${done}/${total}, ${running} under way] ` : `[${done + 1}/${total}] `
+      running > 1
+        ? `[${done}${outOf(position)}, ${running} under way] `
+        : `[${done + 1}${outOf(position)}] `
     const tail = ` · ${state}${waited}${left ? ` · ~${roughly(left)} left` : ''}`
     const room = this.#screen.columns - 2 - stringWidth(head + tail)
     return head + clip(nameOf(position), room) + tail
@@ -151,6 +166,8 @@ export class ProgressDisplay {
 
 export const describeSpent = (usd: number) =>
   usd > 0 ? `This run has spent ${dollars(usd)}.` : 'This run has no known cost.'
+
+const outOf = ({ total, drawing }: Position) => (drawing ? '' : `/${total}`)
 
 function nameOf({ arm, task, number }: Position): string {
   return inert(`${arm}${task ? ` · ${basename(task)}` : ''} #${number}`)

@@ -4,7 +4,7 @@ import { detailTables } from '../content/details.ts'
 import { formatDiagnoses } from '../content/diagnosis.ts'
 import { notesOn } from '../content/notes.ts'
 import {
-  LEGEND,
+  legendOf,
   mainTable,
   type Remark,
   remarksOn,
@@ -17,6 +17,7 @@ import type { Colors, Look } from './screen.ts'
 import { layOut } from './table.ts'
 import { clip, indented, inert, marked, wrap } from './text.ts'
 
+/** For a gate, whose message can be any error's. */
 const DETAIL_WIDTH = 600
 
 /** A run's results as text for a terminal of the given width. */
@@ -27,7 +28,7 @@ export function formatSummary(run: RunSummary, look: Look): string {
     formatExperiment(experiment, width, colors, look.verbose),
   )
   const { more = '--reporter=verbose' } = look
-  const legend = LEGEND + (look.verbose || !more ? '' : ` ${more} shows more.`)
+  const legend = legendOf(run) + (look.verbose || !more ? '' : ` ${more} shows more.`)
   const { spending, warnings } = stateOf(run)
   const asides = [
     ...(run.experiments.some(({ arms }) => arms.length > 0) ? [legend] : []),
@@ -76,7 +77,9 @@ function formatRemark(
   }[tone]
   return [
     ...marked(paint(mark), title, width),
-    ...(detail ? marked(' ', colors.dim(clip(detail, DETAIL_WIDTH)), width) : []),
+    ...(detail
+      ? marked(' ', colors.dim(tone === 'plain' ? detail : clip(detail, DETAIL_WIDTH)), width)
+      : []),
     ...warnings.flatMap((warning) => marked(`  ${colors.yellow('!')}`, warning, width)),
   ]
 }

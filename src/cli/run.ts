@@ -58,6 +58,7 @@ export async function run(task: string, options: RunFlags): Promise<number> {
   const request = {
     ...shared,
     task: fromRoot(task),
+    detect: options.detect,
     timeMs: timeout && timeout * 1000,
     arms: arms.map(rooted),
   }

@@ -27,6 +27,9 @@ export type RateName = (typeof TRIAL_RATES)[number] | CheckRateName
 
 export const RATES: RateName[] = [...TRIAL_RATES, ...CHECK_RATE_NAMES]
 
+/** The rates that every trial has as soon as it ends, on which a stopping rule can decide. */
+export const DECIDING_RATES: RateName[] = ['completed', 'testsPassed', 'succeeded']
+
 export const MEASURES = [
   'agentMs',
   'transformMs',
@@ -65,6 +68,13 @@ export type On = RateName | MeasureName | Metric
 export interface Rate {
   count: number
   n: number
-  /** Wilson's, at 95%. Null where n is 0. */
+  /** Wilson's, at 95%, about the tasks that were run. Null where n is 0. */
   interval: Interval | null
+  /** Where tasks were drawn unevenly: the estimate, which `count / n` is not. The interval is its. */
+  weighted?: number
+  /** For an arm with several tasks: the interval for tasks like these. Null with fewer than five. */
+  acrossTasks?: Interval | null
 }
+
+/** The estimate of a rate whose n is not 0. */
+export const shareOfRate = ({ weighted, count, n }: Rate) => weighted ?? count / n

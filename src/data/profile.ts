@@ -62,6 +62,8 @@ export interface ArmDescription {
   metrics?: Metric[]
   /** What may end it before `maxN` trials a task. */
   stopEarly?: { by: 'comparison' | 'gate'; maxN: number }
+  /** Its tasks are drawn unevenly, so its rates and measures are weighted. */
+  drawn?: boolean
   /** Its options with the defaults filled in, and the agent and sandbox as resolved. */
   settings: { limits: { timeMs: number }; [option: string]: unknown }
 }

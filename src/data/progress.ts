@@ -9,6 +9,8 @@ export interface Position {
   /** Of the trials that this run has work to do on. */
   done: number
   total: number
+  /** Tasks are still being drawn, so the total will grow. */
+  drawing?: boolean
   /** Trials that are under way. */
   running: number
   /** An estimate from the trials so far. Null before there is one. */
@@ -24,6 +26,8 @@ export type Progress =
       experiment: string
       atMost: boolean
       preview: boolean
+      /** Tasks will be drawn until a verdict is in. Their trials are not among those to run. */
+      drawing?: boolean
     } & Workload)
   | { type: 'stopped'; arms: string[]; n: number; spared: number }
   | ({ type: 'state'; state: State } & Position)

@@ -144,6 +144,8 @@ export interface TrialFigures extends Spend, Conditions, Checks {
   /** The trial's number within its arm and task, from 1. */
   number: number
   task: string
+  /** Where tasks are drawn unevenly: what the trial counts for in a mean over the suite. */
+  weight?: number
   /** Its agent ran in an earlier run, or for an identical arm of another experiment. */
   reused: boolean
   attempts: number

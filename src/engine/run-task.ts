@@ -5,6 +5,8 @@ import { SetupError } from '../base/errors.ts'
 import { strict } from '../base/input/check.ts'
 import { milliseconds, positiveInt, text } from '../base/input/values.ts'
 import { STYLE_NAMES } from '../data/arm.ts'
+import type { DeclaredComparison } from '../data/comparison.ts'
+import type { ArmProfile } from '../data/profile.ts'
 import { AGENT_NAMES, agentDescriptor } from '../parts/agent/registry.ts'
 import { Spending } from './dispatch/budget.ts'
 import { Run } from './run.ts'
@@ -27,6 +29,10 @@ export const taskRequestSchema = strict({
   task: text,
   n: positiveInt.max(100_000).optional(),
   timeMs: milliseconds.optional(),
+  detect: z
+    .number()
+    .optional()
+    .describe('Draws tasks until a verdict on a difference of this size is in.'),
   ...plainArm,
   arms: z.array(strict({ name: text, ...plainArm })).optional(),
 })
@@ -68,9 +74,25 @@ function optionsOf(name: string, arm: Plain & Own) {
   }
 }
 
-/** Runs arms on one task, as an experiment with no file and no gate. */
+/** Sets the second arm against the first. Several race against it. */
+function drawnComparison([control, ...variants]: ArmProfile[], detect: number): DeclaredComparison {
+  const [variant] = variants
+  if (!control || !variant) {
+    throw new SetupError('"detect" compares arms. Give at least two, with the control first.')
+  }
+  const on = control.cells.some(({ graded }) => graded) ? 'succeeded' : 'completed'
+  const race = variants.length > 1
+  return {
+    arms: [variant.name, control.name],
+    pairs: variants.map(({ name }) => [name, control.name]),
+    options: race ? { on, detect } : { on, stopEarly: { detect } },
+    race,
+  }
+}
+
+/** Runs arms on some tasks, as an experiment with no file and no gate. */
 export async function runTask(
-  { arms: given, ...shared }: TaskRequest,
+  { arms: given, detect, ...shared }: TaskRequest,
   settings: Settings,
   resources: RunResources,
   spending = new Spending(),
@@ -103,7 +125,7 @@ export async function runTask(
       arms: prompted,
       absentArms: [],
       gates: [],
-      comparisons: [],
+      comparisons: detect === undefined ? [] : [drawnComparison(checked?.arms ?? [], detect)],
       gateStops: [],
     })
     for (const { name } of arms) await experiment.collect(name)

@@ -23,6 +23,8 @@ import {
   maxNFor,
   readComparisons,
 } from './plan/comparisons.ts'
+import type { GateQuestion } from './plan/draw-rule.ts'
+import { drawRuleOf } from './plan/draw-rule.ts'
 import { forecast } from './plan/forecast.ts'
 import { planExperiment } from './plan/plan.ts'
 import type { WatchPass } from './plan/preview.ts'
@@ -30,13 +32,14 @@ import { type GateStop, stopRules } from './plan/stopping.ts'
 import { scoredMetricsOf } from './prepare/scored-metrics.ts'
 import type { RunResources } from './run-resources.ts'
 import type { Settings } from './settings.ts'
-import { MERGED_VARIABLE, refuseSharedRewrites, shardName } from './shards/shard.ts'
+import { MERGED_VARIABLE, refuseDraws, refuseSharedRewrites, shardName } from './shards/shard.ts'
 
 export interface ExperimentRequest extends ExperimentOutline {
   arms: (DeclaredArm & { prompts?: string[][] })[]
   /** All that it declares, whether or not their arms run. */
   comparisons: DeclaredComparison[]
   gateStops: GateStop[]
+  gateQuestions?: GateQuestion[]
   hasUnloadedScorers?: boolean
 }
 
@@ -112,6 +115,7 @@ export class Run {
       await inFile(declarations[index] as Declaration, () => {
         for (const comparison of comparisons) checkComparison(comparison, own)
         if (settings.shard) refuseSharedRewrites(own)
+        if (settings.shard) refuseDraws(comparisons)
       })
       checked.push({ arms: own, comparisons, scored })
     }
@@ -137,7 +141,10 @@ export class Run {
     const executor = await this.#executor(settings)
     // After an edit this waits for the first grading, where a fault loses no trial either.
     const urgent = watch && !watch.full ? [] : plan.trials.filter(({ step }) => step)
-    await executor.confirm?.([...new Set(urgent.map(({ cell }) => cell))])
+    const drawn =
+      plan.drawer?.ended === false && (!watch || watch.full) ? plan.drawer.rule.arms : []
+    const cells = [...urgent.map(({ cell }) => cell), ...drawn.flatMap((arm) => arm.cells)]
+    await executor.confirm?.([...new Set(cells)])
     for (const arm of declared.arms) this.#plannedArms.add(keyOf(settings, arm))
     const { budgetUsd, reuse } = settings
     this.#budgetUsd ??= budgetUsd
@@ -168,12 +175,13 @@ export class Run {
     })
     const own = checked.comparisons
     const rules = await inFile(declared, () => stopRules(arms, own, declared.gateStops))
+    const draws = await inFile(declared, () => drawRuleOf(arms, own, declared.gateQuestions ?? []))
     // An arm that a gate may end has no fixed n for a test to rest on.
     const free = arms.filter((arm) => !rules.some((rule) => rule.arms.includes(arm)))
     const comparisons = declared.comparisons.length > 0 ? own : defaultComparisons(free)
     const { scored } = checked
     const metrics = scored.length > 0 ? [...(declared.metrics ?? []), ...scored] : declared.metrics
-    return { ...declared, arms, comparisons, rules, metrics }
+    return { ...declared, arms, comparisons, rules, draws, metrics }
   }
 
   /** `allLoaded` says that no file kept its arms from being checked. */

@@ -23,7 +23,7 @@ export class Copier {
   async everything(): Promise<{ runs: number; trials: number }> {
     const [from, to] = [this.#from, this.#to]
     const added = { runs: 0, trials: 0 }
-    for (const { id, fingerprint } of await from
+    for (const { id, ...sample } of await from
       .selectFrom('samples')
       .selectAll()
       .orderBy('id')
@@ -41,8 +41,7 @@ export class Copier {
           .where('uuid', '=', uuid)
           .executeTakeFirst()
       const sampleId =
-        (await twinOf(trials[0]?.uuid))?.sample_id ??
-        (await this.#insert('samples', id, { fingerprint }))
+        (await twinOf(trials[0]?.uuid))?.sample_id ?? (await this.#insert('samples', id, sample))
       this.#ids.set(`samples ${id}`, sampleId)
       for (const trial of trials) if (await this.trial(trial.id, sampleId)) added.trials++
     }

@@ -19,6 +19,7 @@ export interface TrialRows {
   trial: Selectable<Tables['trials']> & {
     reused: number
     own: string | null
+    weight: number | null
     rewrite: string | null
     rewrite_ms: number | null
   }
@@ -64,6 +65,7 @@ export function figuresFromRows(rows: TrialRows): TrialFigures {
     id: trial.uuid,
     number: trial.number,
     task: cell.task,
+    ...(trial.weight !== null && { weight: trial.weight }),
     reused: trial.reused === 1,
     // Grading again for changed tests is no new try at the trial.
     attempts: attempts.filter(({ step, error }) => step !== 'regrade' || error).length,

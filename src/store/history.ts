@@ -20,6 +20,9 @@ export interface Precedent {
   trials: StoredTrial[]
 }
 
+// One sample of drawn tasks may hold a single trial, so older ones are added up to this.
+const ENOUGH_TRIALS = 5
+
 /** The newest trials of the same fingerprint, else of the arm as it was, else of its agent. */
 export async function precedentFor(db: Database, wanted: Wanted): Promise<Precedent | undefined> {
   const cells = await db
@@ -40,9 +43,20 @@ export async function precedentFor(db: Database, wanted: Wanted): Promise<Preced
   const own = alike.filter((cell) =>
     (['file', 'experiment', 'arm'] as const).every((key) => cell[key] === wanted[key]),
   )
-  for (const cell of new Set([...same, ...own, ...alike])) {
-    const trials = (await readTrials(db, cell)).filter(({ figures }) => figures.agentMs !== null)
-    if (trials.length > 0) return { same: same.includes(cell), trials }
+  for (const kin of [same, own, alike]) {
+    const trials = new Map<string, StoredTrial>()
+    // Each rerun adds a cell for the same trials.
+    const seen = new Set<string>()
+    for (const cell of kin) {
+      const key = `${cell.sample_id} ${cell.n}`
+      if (trials.size >= ENOUGH_TRIALS || seen.has(key)) continue
+      for (const trial of await readTrials(db, cell)) {
+        const { id, agentMs } = trial.figures
+        if (agentMs !== null && !trials.has(id)) trials.set(id, trial)
+      }
+      if (trials.size > 0) seen.add(key)
+    }
+    if (trials.size > 0) return { same: kin === same, trials: [...trials.values()] }
   }
   return undefined
 }

@@ -195,6 +195,12 @@ async function addExactWorkspacesAndScores(db: Database): Promise<void> {
   }
 }
 
+async function addDraws(db: Database): Promise<void> {
+  await db.schema.alterTable('samples').addColumn('drawn_with', 'text').execute()
+  await db.schema.alterTable('samples').addColumn('draw_basis', 'text').execute()
+  await db.schema.alterTable('cell_trials').addColumn('weight', 'double precision').execute()
+}
+
 /** Format version n is the result of the first n. A released one is never edited. */
 const MIGRATIONS = [
   createTables,
@@ -204,6 +210,7 @@ const MIGRATIONS = [
   addInspections,
   addLeases,
   addExactWorkspacesAndScores,
+  addDraws,
 ]
 
 /** Run in a transaction that no other process can run at the same time. */

@@ -1,8 +1,10 @@
 import { SetupError, UnknownName } from '../base/errors.ts'
 import type { PlannedComparison } from '../data/comparison.ts'
 import type { ArmDescription } from '../data/profile.ts'
-import type { GateResult } from '../data/record.ts'
+import type { GateResult, TrialFigures } from '../data/record.ts'
+import { counts } from '../data/record.ts'
 import type { Tally } from '../data/tally.ts'
+import { trialWeights } from '../stats/weighted.ts'
 import { readFailures, type StoredFailures } from './failures.ts'
 import { readPrompts, type StoredPrompts } from './prompts.ts'
 import type { Budget } from './runs.ts'
@@ -145,7 +147,19 @@ export async function readArm(db: Database, id: number): Promise<StoredArm> {
     trials.push(own)
   }
   const description = JSON.parse(arm.description) as ArmDescription
+  if (description.drawn) reweigh(trials.map((own) => own.map(({ figures }) => figures)))
   return { name: arm.name, ...description, tasks, trials: trials.flat() }
+}
+
+/** Replaces the weight of each trial's draw by what the trial counts for among all of its arm's. */
+function reweigh(byTask: TrialFigures[][]): void {
+  const weights = trialWeights(
+    byTask.map((own) => ({
+      n: Math.max(own.filter(counts).length, Number(own.length > 0)),
+      first: own[0]?.weight ?? 1,
+    })),
+  )
+  for (const [task, own] of byTask.entries()) for (const trial of own) trial.weight = weights[task]
 }
 
 /** An arm's started trials of one number, in the order of its tasks. */

@@ -116,16 +116,23 @@ export async function saveOwnValues(
   }
 }
 
-/** Ends arms at `n`. Stored trials beyond it stay in their samples, but are no part of this run. */
-export async function cutArms(db: Database, armIds: number[], n: number): Promise<void> {
-  const cells = db.selectFrom('cells').where('arm_id', 'in', armIds)
-  const later = cells
+/** Sets a cell's `n`. Stored trials beyond it stay in their sample, but are no part of this run. */
+export async function sizeCell(db: Database, cellId: number, n: number): Promise<void> {
+  const later = db
+    .selectFrom('cells')
     .innerJoin('trials', 'trials.sample_id', 'cells.sample_id')
     .select('trials.id')
+    .where('cells.id', '=', cellId)
     .where('number', '>', n)
-  const links = db.deleteFrom('cell_trials').where('cell_id', 'in', cells.select('id'))
+  const links = db.deleteFrom('cell_trials').where('cell_id', '=', cellId)
   await links.where('trial_id', 'in', later).execute()
-  await db.updateTable('cells').set({ n }).where('arm_id', 'in', armIds).execute()
+  await db.updateTable('cells').set({ n }).where('id', '=', cellId).execute()
+}
+
+/** Ends each cell of these arms at `n`. */
+export async function cutArms(db: Database, armIds: number[], n: number): Promise<void> {
+  const cells = await db.selectFrom('cells').select('id').where('arm_id', 'in', armIds).execute()
+  for (const { id } of cells) await sizeCell(db, id, n)
 }
 
 /** Leaves a cell with only its `own` trials of `all`. */

@@ -12,13 +12,23 @@ export interface Sample {
   holder?: { arm: string; task: string; cellId: number; runId: number }
 }
 
-/** A fingerprint's samples, newest first. */
+/** What makes two samples interchangeable. */
+export interface SampleKind {
+  fingerprint: string
+  /** Where its trials are drawn, a hash of what they are run against. */
+  drawnWith?: string
+}
+
+/** The samples of one kind, newest first. */
 export async function samplesOf(
   db: Database,
-  fingerprint: string,
+  { fingerprint, drawnWith }: SampleKind,
   experiment: { file: string; name: string },
 ): Promise<Sample[]> {
-  const same = db.selectFrom('samples').where('fingerprint', '=', fingerprint)
+  const same = db
+    .selectFrom('samples')
+    .where('fingerprint', '=', fingerprint)
+    .where('drawn_with', drawnWith ? '=' : 'is', drawnWith ?? null)
   const samples = await same.select('id').orderBy('id', 'desc').execute()
   const uses = await same
     .innerJoin('cells', 'cells.sample_id', 'samples.id')
@@ -34,8 +44,9 @@ export async function samplesOf(
   return samples.map(({ id }) => ({ id, holder: holders.get(id) }))
 }
 
-export async function newSample(db: Database, fingerprint: string): Promise<number> {
-  const insert = db.insertInto('samples').values({ fingerprint }).returning('id')
+export async function newSample(db: Database, kind: SampleKind): Promise<number> {
+  const row = { fingerprint: kind.fingerprint, drawn_with: kind.drawnWith }
+  const insert = db.insertInto('samples').values(row).returning('id')
   return (await insert.executeTakeFirstOrThrow()).id
 }
 
@@ -56,6 +67,8 @@ export interface Enrolment {
   prompts: string[]
   /** The numbers of finished trials that are yet this run's own work, having been merged into it. */
   fresh?: number[]
+  /** For one trial that was drawn. Otherwise the numbers count from 1. */
+  drawn?: { number: number; weight: number }
 }
 
 export interface EnrolledTrial {
@@ -73,10 +86,11 @@ export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTria
   const hashes = new Map([...new Set(cell.prompts)].map((prompt) => [prompt, hashBytes(prompt)]))
   for (const [prompt, hash] of hashes) await putBlob(db, prompt, hash)
   const spec = cell.spec === null ? null : await putBlob(db, cell.spec)
+  const first = cell.drawn?.number ?? 1
   const rows = cell.prompts.map((prompt, index) => ({
     uuid: randomUUID(),
     sample_id: cell.sampleId,
-    number: index + 1,
+    number: index + first,
     spec,
     prompt: hashes.get(prompt) as string,
   }))
@@ -115,11 +129,11 @@ export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTria
     return parts.some(({ ever }) => ever.has(id)) ? 'regrade' : 'grade'
   }
   const trials = stored
-    .filter(({ number, prompt }) => rows[number - 1]?.prompt === prompt)
+    .filter(({ number, prompt }) => rows[number - first]?.prompt === prompt)
     .map((trial) => ({
       id: trial.id,
       number: trial.number,
-      prompt: cell.prompts[trial.number - 1] as string,
+      prompt: cell.prompts[trial.number - first] as string,
       step: stepOf(trial),
       agentMs: trial.agent_ms,
     }))
@@ -129,8 +143,10 @@ export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTria
     cell_id: cell.cellId,
     trial_id: id,
     reused: step === 'agent' || fresh.has(number) ? (0 as const) : (1 as const),
+    weight: cell.drawn?.weight,
   }))
-  for (const batch of batches(links)) await db.insertInto('cell_trials').values(batch).execute()
+  for (const batch of batches(links))
+    await db.insertInto('cell_trials').values(batch).onConflict(keepFirst).execute()
   return trials
 }
 

@@ -73,10 +73,24 @@ export interface Tables {
     /** The spec that its prompts are held against. Null where the experiment doesn't vary it. */
     original: Blob | null
   }
-  cell_trials: { cell_id: number; trial_id: number; reused: Flag; own: Json | null }
+  cell_trials: {
+    cell_id: number
+    trial_id: number
+    reused: Flag
+    own: Json | null
+    /** An even chance over the chance with which its task was drawn. Null unless it was. */
+    weight: number | null
+  }
 
   /** Trials that were run under one run fingerprint, to be counted together. */
-  samples: { id: Generated<number>; fingerprint: string }
+  samples: {
+    id: Generated<number>
+    fingerprint: string
+    /** Where its trials were drawn, a hash of what they were run against. It serves nothing else. */
+    drawn_with: string | null
+    /** What those draws go by. It is written once, before the first trial. */
+    draw_basis: Json | null
+  }
   trials: {
     id: Generated<number>
     uuid: string

@@ -30,7 +30,7 @@ export async function readTrials(
   const trials = await links
     .leftJoin('rewrites', 'rewrites.id', 'trials.rewrite_id')
     .selectAll('trials')
-    .select(['reused', 'own', 'text as rewrite', 'ms as rewrite_ms'])
+    .select(['reused', 'own', 'weight', 'text as rewrite', 'ms as rewrite_ms'])
     .orderBy('trials.number')
     .execute()
   return trials

@@ -13,7 +13,7 @@ import { blocksOf, pages } from './pages.ts'
 // What a sample with no imports may take as given.
 const GIVEN = `import {
   type Arm, type ArmGroup, type ArmOptions, builtin, compare, expect, featureList, findings, gate,
-  measure, rate, restyle, scorer, tally, trial,
+  measure, race, rate, restyle, scorer, tally, trial,
 } from 'vitest-trials'
 import { trials } from 'vitest-trials/config'
 declare const setup: ArmOptions

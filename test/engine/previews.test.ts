@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { WatchMemory } from '../../src/engine/plan/preview.ts'
+import { suiteArm, suiteFiles } from '../support/draws.ts'
 import { runArms } from '../support/engine.ts'
 import { folder, writeFiles } from '../support/folders.ts'
 import { answerTask, field, SOLVE } from '../support/project.ts'
@@ -74,4 +75,25 @@ test('adds no trial to the unchanged arm of a comparison that stops early', asyn
     bad: { counted, planned: counted, reused: counted },
   })
   expect(comparisons).toEqual([])
+})
+
+test('previews both drawn arms after an edit to one, and draws only when asked', async () => {
+  const { root, asked, edited } = session()
+  writeFiles(root, suiteFiles())
+  const more = { compare: [['a', 'b', { on: 'completed', stopEarly: { detect: 0.5 } }]] }
+  const control = suiteArm('no')
+  const version = (pattern) => ({
+    a: suiteArm(pattern),
+    b: { ...control, agent: { ...control.agent, secrets: ['KEY'] } },
+  })
+  const full = await asked(version('*'), more)
+  const preview = await edited(version('t*'), more)
+  expect([preview.comparisons, preview.arms.a.counted, preview.arms.b.counted]).toEqual([[], 6, 6])
+  expect((await edited(version('t?.*'), more)).arms.b.reused).toBe(6)
+
+  const back = await edited(version('*'), more)
+  expect([back.comparisons, back.arms.b.reused]).toEqual([full.comparisons, full.arms.b.counted])
+  writeFiles(root, { 'suite/t0/spec.md': 't0\nMore.\n' })
+  const { counted, reused } = (await edited(version('*'), more)).arms.b
+  expect(counted - reused).toBe(1)
 })

@@ -5,16 +5,30 @@ import { resolveSettings } from '../../src/engine/settings.ts'
 import { exportOf } from './exports.ts'
 import { NO_ENGINE } from './project.ts'
 
+const raceOf = (variants, control, options) => ({
+  arms: [variants.join(' + '), control],
+  pairs: variants.map((name) => [name, control]),
+  options,
+  race: true,
+})
+
 /** `arms` maps names to options, with the answer task and one trial by default. */
 function start(root, arms, more) {
   const { options = {}, env = {}, signal, watch } = more
-  const { compare = [], gateStops = [] } = more
+  const { compare = [], gateStops = [], gateQuestions, race } = more
   const settings = resolveSettings(root, options, { PATH: process.env.PATH, ...NO_ENGINE, ...env })
   const progress = []
   const resources = new RunResources((step) => progress.push(step))
   signal?.addEventListener('abort', () => resources.cancel())
   const run = new Run({ location: settings.location, resources, spending: new Spending(), watch })
-  const outline = { name: 'study', file: 'a.exp.ts', absentArms: [], gates: [], gateStops }
+  const outline = {
+    name: 'study',
+    file: 'a.exp.ts',
+    absentArms: [],
+    gates: [],
+    gateStops,
+    gateQuestions,
+  }
   const request = {
     ...outline,
     arms: Object.entries(arms).map(([name, own]) => ({
@@ -23,14 +37,17 @@ function start(root, arms, more) {
       file: outline.file,
       options: { task: 'tasks/answer', n: 1, ...own },
     })),
-    comparisons: compare.map(([a, b, options]) => ({ arms: [a, b], pairs: [[a, b]], options })),
+    comparisons: [
+      ...compare.map(([a, b, options]) => ({ arms: [a, b], pairs: [[a, b]], options })),
+      ...(race ? [raceOf(...race)] : []),
+    ],
   }
   return { run, settings, request, progress }
 }
 
 /**
  * Runs arms through the engine alone, which saves starting Vitest. Gives the export, and rejects
- * as a run's checks do. `compare` lists the arguments of `compare()`, with arms by name.
+ * as a run's checks do. `compare` lists the arguments of `compare()`, and `race` is those of `race()`, with arms by name.
  */
 export async function runArms(root, arms, more = {}) {
   const { run, settings, request, progress } = start(root, arms, more)

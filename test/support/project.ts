@@ -19,7 +19,7 @@ export default defineConfig({ test: { projects: [${projects}
 
 const IMPORTS =
   `builtin checkTask command compare custom describe expect featureList file findings gate idle measure
-  openclaw rate reference restyle scorer scripted tally trial`.split(/\s+/)
+  openclaw race rate reference restyle scorer scripted tally trial`.split(/\s+/)
 
 /** An experiment file that holds `body`, from its sixth line, in an experiment named "study". */
 export const experiment = (body, name = 'study') => `import {

@@ -86,6 +86,16 @@ test('goes on with a batch after a restart, loses no finished trial, and can can
   expect((await get('/runs/latest')).experiments[0].arms).toMatchObject([{ counted: 1 }])
 })
 
+test('draws tasks until the verdict is in', async () => {
+  const { call, get } = await serving(project(answerTask('tasks/other')))
+  const arms = ['idle', 'reference'].map((agent) => ({ name: agent, agent }))
+  const { id } = (await call('/batches', { task: 'tasks/*', arms, detect: 0.5 })).body
+  await get(`/batches/${id}/events`)
+  expect((await get('/runs/latest')).experiments[0].comparisons).toMatchObject([
+    { arms: ['reference', 'idle'], method: 'drawn pairs', verdict: 'different' },
+  ])
+})
+
 test('gives the same figures in the terminal, JSON, CSV, Markdown, HTML and REST', async () => {
   const run = `case $TRIAL_NUMBER in 1) sleep 9;; 2) echo 41 > answer.txt;; 3) kill -9 $$;; *) ${SOLVE};; esac`
   const p = project({

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { expect, test } from 'vitest'
+import { completing, drawsOf, suiteFiles } from '../support/draws.ts'
 import { folder, repository } from '../support/folders.ts'
 import { startPostgres } from '../support/postgres.ts'
 import { processesWith, uniqueSleep } from '../support/processes.ts'
@@ -64,6 +65,21 @@ test('gives the summary of a serial run, with the same progress and gates', asyn
     new Set([...field(queued.arms.weak, 'worker'), ...field(queued.arms.strong, 'worker')]).size,
   ).toBe(2)
   expect(queued.said).toContain('12/12')
+})
+
+test('draws the same tasks as a serial run, and comes to the same verdict', async (context) => {
+  const { env, worker } = await team(context)
+  await Promise.all([worker({ TRIALS_CONCURRENCY: '2' }), worker()])
+  const on = (pattern) => `{ task: 'suite/*', agent: command({ run: '${completing(pattern)}' }) }`
+  const body = `compare(trial('a', ${on('t[0-4].*')}), trial('b', ${on('t0.*|t1.[135]')}),
+    { on: 'completed', stopEarly: { detect: 0.3 } })`
+  const p = project({ ...suiteFiles(), 'a.exp.ts': experiment(body) })
+  const [serial, queued] = [await p.run({ env: { TRIALS_SEED: '7' } }), await p.run({ env })]
+  const ending = ({ run, arms }) => drawsOf({ ...run.experiments[0], arms })
+  expect(ending(queued)).toEqual(ending(serial))
+  expect(new Set(field(queued.arms.a, 'worker')).size).toBe(2)
+  const { a } = (await p.run({ env })).arms
+  expect(a.reused).toBe(a.counted)
 })
 
 test('counts 200 trials once each, through a kill, a pause and a restart of the server', async (context) => {

@@ -82,8 +82,8 @@ test('counts tasks, not trials, for a claim about other tasks', () => {
 })
 
 test('says so when the arms ran different tasks', () => {
-  expect(compare(onTasks([5, 5], 5), onTasks([5], 5)).notes).toContain(
-    'This is about the 1 task that both arms ran.',
+  expect(compare(onTasks([5, 5], 5), onTasks([5], 5)).notes.join(' ')).toMatch(
+    /It compares 1 task\. Left out, for lack of results on one side: \S*1\./,
   )
   expect(compare(onTasks([5], 5), scoring(0, 5))).toMatchObject({
     difference: 1,

@@ -4,7 +4,7 @@ import type { TrialFigures } from '../../data/record.ts'
 import { countOf } from '../../stats/difference.ts'
 import { type Moments, momentsOf } from '../../stats/means.ts'
 import type { ArmSummary } from '../summary/arm.ts'
-import { rateOf } from '../summary/figures.ts'
+import { rateOf } from '../summary/estimates.ts'
 import { formatValue, isRate, keyOf, valuesOf } from '../summary/quantity.ts'
 
 /** What one arm did on one task, in a run that the user accepted. */

@@ -1,10 +1,11 @@
 import { plural } from '../../base/units.ts'
 import { taskLabel } from '../../base/words.ts'
 import type { MeasureName, Metric } from '../../data/metrics.ts'
+import { shareOfRate } from '../../data/metrics.ts'
 import type { TrialFigures } from '../../data/record.ts'
-import { meanInterval, momentsOf } from '../../stats/means.ts'
+import type { Interval } from '../../stats/arguments.ts'
 import type { ArmSummary } from '../summary/arm.ts'
-import { rateOf } from '../summary/figures.ts'
+import { estimateRate, estimateSpread, rateOf } from '../summary/estimates.ts'
 import { floorOf, formatValue, keyOf, quantityName } from '../summary/quantity.ts'
 import { describeRate } from '../summary/wording.ts'
 import {
@@ -15,9 +16,11 @@ import {
   meets,
   type RateDemand,
 } from './demand.ts'
+import { NOT_FOR_THE_STOP, requireDrawable } from './drawn.ts'
 import {
   evidenceOn,
   fragility,
+  LARGEST_TESTED_N,
   labelOf,
   lostIn,
   lowerBounds,
@@ -26,6 +29,7 @@ import {
   Undecidable,
   type Verdict,
   type Witness,
+  witnessTrials,
 } from './verdict.ts'
 
 const LARGEST_N = 100_000
@@ -87,8 +91,28 @@ export function requireMeanSuspense({
   )
 }
 
+/** Weighted rates have no set n, so this refuses only bounds that no size would put in doubt. */
+export const requireDrawnSuspense = (demand: RateDemand, arm: string) =>
+  requireRateSuspense(demand, arm, LARGEST_TESTED_N, 1)
+
+function judgeDrawnRate(arm: Witness, demand: RateDemand): Verdict {
+  const { summary } = arm
+  const warnings = earlyStop(summary, demand)
+  requireDrawnSuspense(demand, summary.name)
+  evidenceOn(summary, witnessTrials(arm), demand)
+  const rate = estimateRate(witnessTrials(arm), demand)
+  const share = shareOfRate(rate)
+  const reach: Interval = (demand.by === 'bound' && rate.interval) || [share, share]
+  return {
+    passes: isWithinBounds(reach, demand) !== demand.negated,
+    message: `Arm ${labelOf(summary)}: ${quantityName(demand)} is ${describeRate(rate)}; wanted ${describeDemand(demand, asPercent)}.`,
+    warnings,
+  }
+}
+
 export function judgeRate(arm: Witness, demand: RateDemand): Verdict[] {
   const { summary } = arm
+  if (summary.drawn) return [judgeDrawnRate(arm, demand)]
   const wanted = describeDemand(demand, asPercent)
   const curtailed = summary.stopEarly?.by === 'gate' ? summary.stopEarly : undefined
   const warnings = curtailed ? [] : earlyStop(summary, demand)
@@ -126,12 +150,13 @@ export function judgeMean(arm: Witness, demand: MeanDemand): Verdict[] {
   const warnings = [...earlyStop(summary, demand), ...lowerBounds(summary, demand)]
 
   return scopesOf(arm, demand).map(({ subject, trials }) => {
-    const values = evidenceOn(summary, trials, demand)
-    const { mean, n } = momentsOf(values)
+    evidenceOn(summary, trials, demand)
+    const { n, interval, ...estimate } = estimateSpread(trials, demand)
+    const mean = estimate.mean as number
     if (n < 2 && by === 'bound') {
       throw new Undecidable(`${subject} has too few trials for an interval. It needs n = 2.`)
     }
-    const [low, high] = n > 1 ? meanInterval(values) : [mean, mean]
+    const [low, high] = interval ?? [mean, mean]
     const reach =
       low < high ? `95% CI ${format(Math.max(floorOf(on), low))} to ${format(high)}, ` : ''
     // The figure in the bounds' own unit, since a rounded one can seem to meet what it misses.
@@ -144,7 +169,11 @@ export function judgeMean(arm: Witness, demand: MeanDemand): Verdict[] {
   })
 }
 
-function earlyStop(arm: ArmSummary, { by }: Bounds): string[] {
+function earlyStop(arm: ArmSummary, { by, perTask }: Bounds): string[] {
+  if (arm.drawn) {
+    requireDrawable(arm.name, 'toHaveRate', { perTask })
+    return by === 'bound' ? [NOT_FOR_THE_STOP] : []
+  }
   if (by === 'bound') requireFixedN(arm, 'its interval')
   if (!arm.stopEarly) return []
   return [`Arm "${arm.name}" stopped on its results, which can tilt its own figures.`]

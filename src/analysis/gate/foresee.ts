@@ -1,4 +1,4 @@
-import type { Contrast } from '../../data/comparison.ts'
+import type { Contrast, PlannedComparison } from '../../data/comparison.ts'
 import type { Metric, On } from '../../data/metrics.ts'
 import type { ArmProfile } from '../../data/profile.ts'
 import { ALPHA } from '../../stats/arguments.ts'
@@ -10,8 +10,9 @@ import { matchingBaselines } from '../baseline/update.ts'
 import { faultOfQuantity } from '../summary/quantity.ts'
 import type { BaselineDemand } from './baseline.ts'
 import { blindness } from './baseline.ts'
-import { requireMeanSuspense, requireRateSuspense } from './bounds.ts'
+import { requireDrawnSuspense, requireMeanSuspense, requireRateSuspense } from './bounds.ts'
 import type { RateDemand } from './demand.ts'
+import { requireDrawable, requirePaired } from './drawn.ts'
 import type { MatcherName } from './misuse.ts'
 import { misuseOf } from './misuse.ts'
 import { NO_TESTS, Undecidable } from './verdict.ts'
@@ -49,8 +50,8 @@ export interface Foresight {
   arms: ArmProfile[]
   /** The user's and the scorers' rates and measures. */
   metrics: Metric[]
-  /** A comparison may end these arms early, and then has figures of its own. */
-  stopping: string[]
+  /** Those of the arms' experiment. One that may end its arms early has figures of its own. */
+  comparisons: PlannedComparison[]
   baselines(): BaselineFile
 }
 
@@ -66,7 +67,15 @@ export function foreseenFault(given: GateDemand, foresight: Foresight): string |
   if (misuse) return `${matcher}: ${misuse}`
   try {
     for (const arm of arms) requireTests(arm, on as On)
-    if (arms.some(({ name }) => foresight.stopping.includes(name))) return undefined
+    const { comparisons } = foresight
+    const rulesOf = ({ name }: ArmProfile) => comparisons.filter(({ arms }) => arms.includes(name))
+    const drawn = arms.find((arm) => rulesOf(arm).some(({ detect }) => detect))
+    if (drawn) {
+      requireDrawable(drawn.name, matcher, demand)
+      for (const contrast of given.contrasts) requirePaired(contrast, comparisons)
+      if (matcher === 'toHaveRate') requireDrawnSuspense(demand, drawn.name)
+    }
+    if (drawn || arms.flatMap(rulesOf).some(({ stopEarly }) => stopEarly)) return undefined
     if (matcher === 'toHaveMean') requireMeanSuspense(demand)
     if (matcher === 'toHaveRate') for (const arm of arms) foreseeRate(arm, demand)
     if (matcher === 'toMatchBaseline') foreseeBaselines(given, demand, foresight)

@@ -2,7 +2,8 @@ import { pValue } from '../../base/units.ts'
 import type { Contrast, Quantity } from '../../data/comparison.ts'
 import type { TrialFigures } from '../../data/record.ts'
 import { ALPHA } from '../../stats/arguments.ts'
-import type { Difference, Stratum } from '../../stats/difference.ts'
+import type { Stratum } from '../../stats/difference.ts'
+import type { SuiteFigures } from '../../stats/suite/wager.ts'
 import { type Comparison, withStop } from '../summary/comparison.ts'
 import {
   differenceOf,
@@ -21,6 +22,7 @@ import {
   quantityName,
   worstLoss,
 } from '../summary/quantity.ts'
+import { drawnDifference, NOT_FOR_THE_STOP, requireDrawable, requirePaired } from './drawn.ts'
 import {
   evidenceOn,
   extreme,
@@ -57,6 +59,8 @@ export function judgeVersus(
 ): Verdict {
   const { on, margin, negated } = demand
   const all = witnesses.flat()
+  if (all.some(({ summary }) => summary.drawn))
+    return judgeDrawnVersus(contrast, witnesses, demand, comparisons)
   for (const arm of all) evidenceOn(arm.summary, witnessTrials(arm), demand)
   const pairs = witnesses.map(([a, b]): Pair => [a.trials, b.trials])
   const strata = strataOf(pairs, demand)
@@ -94,15 +98,47 @@ export function judgeVersus(
   const loss = -seen.difference * goodSign(on)
   const hopeful = !passes && !negated && loss < (margin ?? 0)
   const needed = hopeful && neededFor(demand, strata, seen, ALPHA, margin !== undefined && loss)
-  const scripted = all.some(({ summary }) => summary.scripted) ? ' (scripted model)' : ''
-  const figures = formatDifference(on, seen.difference, seen.interval)
-  const p = margin === undefined ? `, ${pValue(seen.p)}` : ''
-  const finding = `${names}${scripted}, ${quantityName(demand)}: ${figures}${p}; wanted ${wanted(demand)}.`
+  const finding = findingOf(contrast, all, demand, seen)
   return {
     passes,
     message: needed ? `${finding} ${needed.text}` : finding,
     warnings: warnings.flatMap((warning) => warning || []),
   }
+}
+
+/** On the comparison's own rate, this takes the comparison's figures, which allow for its stop. */
+function judgeDrawnVersus(
+  contrast: Contrast,
+  witnesses: (readonly [Witness, Witness])[],
+  demand: VersusDemand,
+  comparisons: Comparison[],
+): Verdict {
+  requirePaired(contrast, comparisons)
+  const [a, b] = witnesses[0] as readonly [Witness, Witness]
+  requireDrawable(a.summary.name, 'toBeat', demand)
+  for (const arm of [a, b]) evidenceOn(arm.summary, witnessTrials(arm), demand)
+  const twin = comparisons.find((other) => asksTheSame(other, contrast, demand))
+  const own = twin?.drawn
+  const seen = !own
+    ? drawnDifference([a.trials, b.trials], demand, contrastName(contrast))
+    : twin.arms[0] === contrast.arms[0]
+      ? own
+      : { ...mirror(own), difference: -own.difference }
+  return {
+    passes: holds(seen, demand),
+    message: findingOf(contrast, [a, b], demand, seen),
+    warnings: [
+      ...(own ? [] : [NOT_FOR_THE_STOP]),
+      ...[a, b].flatMap(({ summary }) => lowerBounds(summary, demand)),
+    ],
+  }
+}
+
+function findingOf(contrast: Contrast, all: Witness[], demand: VersusDemand, seen: SuiteFigures) {
+  const scripted = all.some(({ summary }) => summary.scripted) ? ' (scripted model)' : ''
+  const figures = formatDifference(demand.on, seen.difference, seen.interval)
+  const p = demand.margin === undefined ? `, ${pValue(seen.p)}` : ''
+  return `${contrastName(contrast)}${scripted}, ${quantityName(demand)}: ${figures}${p}; wanted ${wanted(demand)}.`
 }
 
 export const contrastName = ({ arms }: Contrast) => arms.map((name) => `"${name}"`).join(' vs ')
@@ -114,7 +150,7 @@ export function requireDifference(strata: Stratum[], demand: VersusDemand, names
   throw new Undecidable(`${names}: there are too few trials to compare. It needs ${fix}.`)
 }
 
-function holds(seen: Difference | null, { on, margin, negated }: VersusDemand): boolean {
+function holds(seen: SuiteFigures | null, { on, margin, negated }: VersusDemand): boolean {
   if (!seen) return false
   const better = seen.p <= ALPHA && seen.difference * goodSign(on) > 0
   return (margin === undefined ? better : worstLoss(on, seen) < margin) !== negated

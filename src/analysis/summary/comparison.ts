@@ -6,6 +6,9 @@ import type { Difference, Method, Stratum } from '../../stats/difference.ts'
 import { holm } from '../../stats/holm.ts'
 import type { Ratio } from '../../stats/ratio.ts'
 import { differenceOf, mismatchOf, type Pair, strataOf, type TrialsByTask } from './contrast.ts'
+import { judgeDrawn } from './drawn.ts'
+import type { TaskChanges } from './moved.ts'
+import { describeTaskChanges, taskChangesOf } from './moved.ts'
 import { type Needed, neededFor } from './needed.ts'
 import { formatDifference, formatGap, isRate, keyOf, trialsFor, valuesOf } from './quantity.ts'
 
@@ -21,11 +24,13 @@ export interface Comparison extends ComparisonPlan {
   p: number | null
   /** The p-value after Holm's correction for the experiment's other comparisons. */
   pAdjusted: number | null
-  method: Method | 'sequential' | null
+  method: Method | 'sequential' | 'drawn pairs' | null
   verdict: 'different' | 'equivalent' | 'inconclusive'
   /** The interval and the adjusted p-value disagree on whether there is a difference. */
   borderline: boolean
   needed: Omit<Needed, 'text'> | null
+  /** For a suite: the tasks that it compared, and those that moved. */
+  tasks: TaskChanges | null
   /** The figures and the verdict, in words. */
   message: string
   notes: string[]
@@ -50,19 +55,37 @@ export function compareAll(planned: PlannedComparison[], arms: Map<string, Side>
   const adjusted = holm(decidable.map(({ seen }) => seen?.p ?? 1))
   return tested.map((one) => {
     const { plan, pairs, strata, seen, complete } = one
+    if (plan.drawn?.pairs && pairs[0]) {
+      const judged = { ...judgeDrawn(plan, plan.drawn, pairs[0]), method: 'drawn pairs' as const }
+      return withTasks({ ...undecided(plan, pairs, strata), ...judged }, plan, pairs)
+    }
     if (!seen) return undecided(plan, pairs, strata)
     const pAdjusted = adjusted[decidable.indexOf(one)] as number
     const judged = judge(plan, strata, seen, pAdjusted, decidable.length)
     const caveats = [
       !complete && 'Some trials are missing, so this may change.',
-      mismatchOf(pairs),
       unknownValues(plan, pairs),
     ]
-    return { ...judged, notes: [...judged.notes, ...caveats.flatMap((note) => note || [])] }
+    const notes = [...judged.notes, ...caveats.flatMap((note) => note || [])]
+    return withTasks({ ...judged, notes }, plan, pairs)
   })
 }
 
+function withTasks(comparison: Comparison, plan: PlannedComparison, pairs: Pair[]): Comparison {
+  const tasks = taskChangesOf(plan, pairs)
+  const all = [...new Set(pairs.flat().flatMap((arm) => [...arm.keys()]))]
+  // A variant that was dropped has too few trials for its tasks to be worth the room.
+  const brief = plan.variants && comparison.verdict !== 'different'
+  const more = tasks
+    ? brief
+      ? []
+      : describeTaskChanges(plan, tasks, all)
+    : (mismatchOf(pairs) ?? [])
+  return { ...comparison, tasks, notes: comparison.notes.concat(more) }
+}
+
 function testOf(plan: PlannedComparison, strata: Stratum[]): Difference | null {
+  if (plan.detect) return null
   const fixed = differenceOf(strata, plan)
   if (!plan.stopEarly) return fixed
   // Before the stop there is no valid test, and a fixed-sample one would invite a look.
@@ -117,6 +140,7 @@ function judge(
     ...{ means, difference, interval, ratio, p, pAdjusted, verdict, borderline },
     method: stop ? 'sequential' : seen.method,
     needed: needed && { count: needed.count, of: needed.of },
+    tasks: null,
     message: `${figures.join(', ')}. ${words[verdict]}`,
     notes: notes.flatMap((note) => note || []),
   }
@@ -147,11 +171,13 @@ function unknownValues(plan: PlannedComparison, pairs: Pair[]): string | undefin
 
 function undecided(plan: PlannedComparison, pairs: Pair[], strata: Stratum[]): Comparison {
   const started = pairs.flat().every((arm) => [...arm.values()].flat().some(counts))
-  const why = plan.stopEarly
-    ? 'No verdict yet: the run ended before its stopping rule did.'
-    : strata.length > 0
-      ? 'Too few trials to compare.'
-      : `No data${started ? ` on ${keyOf(plan.on)} for both arms` : ''}.`
+  const why = plan.drawn?.ending
+    ? 'Not tried: another variant won first.'
+    : plan.stopEarly || plan.detect
+      ? 'No verdict yet: the run ended before its stopping rule did.'
+      : strata.length > 0
+        ? 'Too few trials to compare.'
+        : `No data${started ? ` on ${keyOf(plan.on)} for both arms` : ''}.`
   return {
     ...plan,
     on: keyOf(plan.on),
@@ -160,6 +186,7 @@ function undecided(plan: PlannedComparison, pairs: Pair[], strata: Stratum[]): C
     verdict: 'inconclusive',
     borderline: false,
     needed: null,
+    tasks: null,
     message: why,
     notes: [],
   }

@@ -1,4 +1,5 @@
 import { plural } from '../../base/units.ts'
+import { listNames, taskLabel } from '../../base/words.ts'
 import type { Quantity } from '../../data/comparison.ts'
 import type { TrialFigures } from '../../data/record.ts'
 import {
@@ -9,6 +10,7 @@ import {
   type Stratum,
 } from '../../stats/difference.ts'
 import { momentsOf } from '../../stats/means.ts'
+import type { WeightedPair } from '../../stats/weighted.ts'
 import { isRate, valuesOf } from './quantity.ts'
 
 export const TASKS_TO_GENERALIZE = 5
@@ -51,6 +53,18 @@ export function strataOf(
     .map(([a = [], b = []]) => [momentsOf(a), momentsOf(b)])
 }
 
+/** The values of each drawn pair that has both. Its two trials share a task and a number. */
+export function drawnPairsOf([first, second]: Pair, quantity: Quantity): WeightedPair[] {
+  return [...first].flatMap(([task, trials]) => {
+    const partners = new Map(second.get(task)?.map((trial) => [trial.number, [trial]]))
+    return trials.flatMap((trial) => {
+      const [a] = valuesOf([trial], quantity)
+      const [b] = valuesOf(partners.get(trial.number) ?? [], quantity)
+      return a === undefined || b === undefined ? [] : { a, b, weight: trial.weight ?? 1 }
+    })
+  })
+}
+
 /** Gives null where there are too few values for a difference. */
 export function differenceOf(
   strata: Stratum[],
@@ -66,7 +80,11 @@ export function mismatchOf(pairs: Pair[]): string | undefined {
   const uneven = pairs.find((pair) => pair.some((arm) => arm.size > sharedTasks(pair).length))
   if (!uneven) return undefined
   const shared = sharedTasks(uneven).length
+  const all = uneven.flatMap((arm) => [...arm.keys()])
+  const unshared = all
+    .filter((task) => !uneven.every((arm) => arm.has(task)))
+    .map((task) => taskLabel(task, new Set(all)))
   return shared === 0
     ? 'The arms ran different tasks, so this is also a difference between the tasks.'
-    : `This is about the ${plural(shared, 'task')} that both arms ran.`
+    : `This is about the ${plural(shared, 'task')} that both arms ran. It leaves out ${listNames(unshared, Infinity)}.`
 }

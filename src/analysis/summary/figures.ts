@@ -11,8 +11,9 @@ import {
   type TrialFigures,
   totalKnown,
 } from '../../data/record.ts'
-import { type Spread, spread } from '../../stats/means.ts'
-import { passAllK, passAtK, wilson } from '../../stats/rates.ts'
+import type { Spread } from '../../stats/means.ts'
+import { passAllK, passAtK } from '../../stats/rates.ts'
+import { estimateRateOverTasks, estimateSpread, needsWeights, rateOf } from './estimates.ts'
 import { isRate, keyOf, valuesOf } from './quantity.ts'
 
 const DRAWS = [1, 2, 3, 5, 10, 20, 50, 100]
@@ -63,7 +64,7 @@ export function figuresOf(byTask: TrialFigures[][], planned: number, own: Metric
   const discarded = trials.flatMap((trial) => trial.discarded)
   const tests = counted.flatMap((trial) => trial.tests ?? [])
   const rates = byName<RateName, Rate>([...RATES, ...own.filter(isRate)], (on) =>
-    rateOf(valuesOf(trials, { on })),
+    estimateRateOverTasks(byTask, { on }),
   )
   const [inputTokens, costUsd] = [totalKnown(trials, 'inputTokens'), totalKnown(trials, 'costUsd')]
   const claiming = (claim: Claim | null) => counted.filter((trial) => trial.claim === claim).length
@@ -78,11 +79,14 @@ export function figuresOf(byTask: TrialFigures[][], planned: number, own: Metric
     measures: byName<MeasureName, Spreads>(
       [...MEASURES, ...own.filter((on) => !isRate(on))],
       (on) => ({
-        all: spread(valuesOf(trials, { on })),
-        completed: spread(valuesOf(trials, { on, over: 'completed' })),
+        all: estimateSpread(trials, { on }),
+        completed: estimateSpread(trials, { on, over: 'completed' }),
       }),
     ),
-    passK: passKOf(byTask.map((some) => rateOf(valuesOf(some, { on: 'succeeded' })))),
+    // How often a drawn task is tried depends on its results, which would bias these.
+    passK: trials.some(({ weight }) => weight)
+      ? []
+      : passKOf(byTask.map((some) => rateOf(valuesOf(some, { on: 'succeeded' })))),
     claims: { done: claiming('done'), notDone: claiming('not_done'), unclear: claiming(null) },
     terminations: each(AGENT_TERMINATIONS, (name) => howMany(counted, name)),
     errors: each(INFRASTRUCTURE_ERRORS, (name) => howMany(discarded, name)),
@@ -94,17 +98,20 @@ export function figuresOf(byTask: TrialFigures[][], planned: number, own: Metric
       inputTokens,
       outputTokens: totalKnown(trials, 'outputTokens'),
       costUsd,
-      costPerSuccess:
-        costUsd === null || rates.succeeded.count === 0 ? null : costUsd / rates.succeeded.count,
+      costPerSuccess: costPerSuccessOf(trials),
       incomplete: trials.filter((t) => t.spendIncomplete || (counts(t) && unmeasured(t))).length,
       providerRetries: sum(trials.map(({ providerRetries }) => providerRetries)),
     },
   }
 }
 
-export function rateOf(values: number[]): Rate {
-  const [count, n] = [sum(values), values.length]
-  return { count, n, interval: n === 0 ? null : wilson(count, n) }
+function costPerSuccessOf(trials: TrialFigures[]): number | null {
+  const weighted = needsWeights(trials)
+  const weightOf = ({ weight = 1 }: TrialFigures) => (weighted ? weight : 1)
+  const costs = trials.map((t) => ({ ...t, costUsd: t.costUsd && t.costUsd * weightOf(t) }))
+  const costUsd = totalKnown(costs, 'costUsd')
+  const successes = sum(trials.map((t) => sum(valuesOf([t], { on: 'succeeded' })) * weightOf(t)))
+  return costUsd === null || successes === 0 ? null : costUsd / successes
 }
 
 function passKOf(tasks: Rate[]): Figures['passK'] {

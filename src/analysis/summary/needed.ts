@@ -1,9 +1,12 @@
 import { mean, probit, sum } from 'simple-statistics'
 import { plural } from '../../base/units.ts'
 import type { Quantity } from '../../data/comparison.ts'
+import { DECIDING_RATES } from '../../data/metrics.ts'
 import { POWER, Z } from '../../stats/arguments.ts'
 import type { Difference, Stratum } from '../../stats/difference.ts'
+import { countOf } from '../../stats/difference.ts'
 import { roughSampleSize } from '../../stats/power.ts'
+import { afterShift, disagreementOf, trialsToDetect } from '../../stats/suite/fixed.ts'
 import { formatGap, formatValue, isRate } from './quantity.ts'
 
 // Where the arms came out level, this is the difference that the advice is about.
@@ -38,7 +41,19 @@ export function neededFor(
   const byErrors = (errors: number, gap: number) =>
     seen.basis ? now * ((errors * seen.basis.error) / gap) ** 2 + 2 : Infinity
 
+  // On a suite, tasks that always or never pass add nothing to the noise.
+  const disagreement =
+    exact && strata.length > 1
+      ? mean(
+          strata.map(([x, y]) => disagreementOf({ count: countOf(x) + countOf(y), n: x.n + y.n })),
+        )
+      : undefined
+
   function toTellApart(): number {
+    if (disagreement !== undefined) {
+      const unseen = seen.difference === 0 ? afterShift(disagreement, step) : 0
+      return trialsToDetect(Math.max(disagreement, unseen), Math.abs(a - other), alpha)
+    }
     if (exact) return roughSampleSize([a, other], alpha)
     if (seen.basis) return byErrors(probit(1 - alpha / 2) + probit(POWER), Math.abs(a - other))
     if (seen.difference === 0) return Infinity
@@ -50,6 +65,11 @@ export function neededFor(
     const errors = Z + probit(loss === false ? (1 + POWER) / 2 : POWER)
     if (!exact) return byErrors(errors, room)
     const p = mean([a, b])
+    if (disagreement !== undefined) {
+      // The interval's end lies where the arms would be a margin apart, and disagree the more.
+      const atMargin = Math.max(disagreement, afterShift(disagreement, margin ?? 0))
+      return ((Z * Math.sqrt(atMargin) + (errors - Z) * Math.sqrt(disagreement)) / room) ** 2
+    }
     return Math.max(2 * p * (1 - p) * (errors / room) ** 2, Z ** 2 / room)
   }
 
@@ -65,7 +85,15 @@ export function neededFor(
       : `Telling ${formatValue(on, a)} from ${formatValue(on, other)}`
   const each = strata.length > 1 ? ` (n = ${Math.ceil(count / strata.length)})` : ''
   const size = across ? plural(count, 'task') : `${plural(count, 'trial')} an arm${each}`
-  return { count, of: across ? 'tasks' : 'trials an arm', text: `${aim} takes about ${size}.` }
+  const cheaper =
+    disagreement !== undefined && DECIDING_RATES.some((rate) => rate === on)
+      ? ' stopEarly: { detect } often takes fewer: npx trials plan compares them.'
+      : ''
+  return {
+    count,
+    of: across ? 'tasks' : 'trials an arm',
+    text: `${aim} takes about ${size}.${cheaper}`,
+  }
 }
 
 /** Large counts rest on noisy estimates, and get two digits. */

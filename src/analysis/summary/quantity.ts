@@ -4,6 +4,7 @@ import type { CheckRateName, MeasureName, Metric, On, RateName } from '../../dat
 import { isCheckRate, RATES } from '../../data/metrics.ts'
 import { counts, type TrialFigures } from '../../data/record.ts'
 import type { Interval } from '../../stats/arguments.ts'
+import type { WeightedValue } from '../../stats/weighted.ts'
 
 export function isRate(on: On | string): on is RateName | Metric<'rate'> {
   return typeof on === 'string' ? RATES.some((rate) => rate === on) : on.kind === 'rate'
@@ -56,6 +57,13 @@ export function valuesOf(trials: TrialFigures[], quantity: Quantity): number[] {
     const value = read(trial, on, completed) ?? []
     return typeof value === 'boolean' ? Number(value) : value
   })
+}
+
+/** The same, each with what its trial counts for. That is 1 unless tasks were drawn. */
+export function weightedValuesOf(trials: TrialFigures[], quantity: Quantity): WeightedValue[] {
+  return trials.flatMap((trial) =>
+    valuesOf([trial], quantity).map((value) => ({ value, weight: trial.weight ?? 1 })),
+  )
 }
 
 function read(trial: TrialFigures, on: On, completed: boolean) {

@@ -8,7 +8,7 @@ import { summarizeArm, trialFiguresOf } from './arm.ts'
 import { type Comparison, compareAll } from './comparison.ts'
 import { byTask } from './contrast.ts'
 import { type Diagnosis, diagnosesOf, type Regrading, regradingsOf } from './diagnosis.ts'
-import { rateOf } from './figures.ts'
+import { estimateRate } from './estimates.ts'
 import { type Manipulation, manipulationsOf, manipulationWarnings } from './manipulation.ts'
 import { valuesOf } from './quantity.ts'
 import { type Change, changeOf } from './versions.ts'
@@ -91,7 +91,7 @@ function shorterLimits(arms: StoredArm[]): ExperimentSummary['shorterLimits'] {
     .map((withinMs) => ({
       withinMs,
       completed: arms.map((arm) =>
-        rateOf(valuesOf(trialFiguresOf(arm), { on: 'completed', withinMs })),
+        estimateRate(trialFiguresOf(arm), { on: 'completed', withinMs }),
       ),
     }))
 }

@@ -1,4 +1,5 @@
 import type { Rate } from '../../data/metrics.ts'
+import { shareOfRate } from '../../data/metrics.ts'
 import type { Interval } from '../../stats/arguments.ts'
 import { newcombe } from '../../stats/rates.ts'
 import type { ArmSummary } from './arm.ts'
@@ -39,7 +40,7 @@ export function changeOf(now: ArmSummary, before: ArmSummary, shared: number): C
       before: b,
       now: a,
       regraded: shared === now.counted && shared === before.counted,
-      difference: a.rate.count / a.rate.n - b.rate.count / b.rate.n,
+      difference: shareOfRate(a.rate) - shareOfRate(b.rate),
       interval: independent ? newcombe(a.rate.count, a.rate.n, b.rate.count, b.rate.n) : null,
     },
   ]

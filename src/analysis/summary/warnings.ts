@@ -1,7 +1,7 @@
 import { plural, when } from '../../base/units.ts'
 import { listNames, taskLabel } from '../../base/words.ts'
 import type { MeasureName, RateName } from '../../data/metrics.ts'
-import { RATES } from '../../data/metrics.ts'
+import { RATES, shareOfRate } from '../../data/metrics.ts'
 import { counts } from '../../data/record.ts'
 import type { StoredArm } from '../../store/read.ts'
 import type { ArmSummary } from './arm.ts'
@@ -109,10 +109,12 @@ function flips(arm: ArmSummary, arms: ArmSummary[]): string[] {
 const below = (a: number | null, b: number | null) => a !== null && b !== null && a < b
 
 function share({ rates }: Figures, on: RateName): number | null {
-  return rates[on].n > 0 ? rates[on].count / rates[on].n : null
+  return rates[on].n > 0 ? shareOfRate(rates[on]) : null
 }
 
 function edges(arms: ArmSummary[], on: RateName): Warning[] {
+  // Drawing gives such tasks few trials, too few to say where they stand.
+  if (arms.some(({ drawn }) => drawn)) return []
   const shares = new Map<string, number[]>()
   for (const task of arms.flatMap(({ tasks }) => tasks)) {
     const value = share(task, on)
@@ -166,11 +168,12 @@ function unevenErrors(arms: ArmSummary[]): string[] {
 
 /** Blocks protect against drift only where a block's trials ran together. */
 function differentTimes(arms: StoredArm[]): string[] {
-  const blocks = new Map<number, Map<string, string>>()
+  const blocks = new Map<string, Map<string, string>>()
   for (const { name, trials } of arms) {
     for (const { figures, runId } of trials.filter(({ figures }) => counts(figures))) {
-      const block = blocks.get(figures.number) ?? new Map()
-      blocks.set(figures.number, block.set(name, `${runId} ${figures.reused}`))
+      const key = `${figures.number} ${figures.task}`
+      const block = blocks.get(key) ?? new Map()
+      blocks.set(key, block.set(name, `${runId} ${figures.reused}`))
     }
   }
   const shared = [...blocks.values()].filter((block) => block.size > 1)
@@ -188,9 +191,10 @@ function differentTimes(arms: StoredArm[]): string[] {
 }
 
 function toppedUp(arms: StoredArm[]): string[] {
-  const grown = arms.flatMap(({ name, tasks }) => {
+  const grown = arms.flatMap(({ name, tasks, drawn }) => {
     const task = tasks.find(({ seenAtN }) => seenAtN !== null)
-    return task ? `${name} from n = ${task.seenAtN} to ${task.n}` : []
+    // The figures of drawn tasks hold however often they are looked at.
+    return task && !drawn ? `${name} from n = ${task.seenAtN} to ${task.n}` : []
   })
   if (grown.length === 0) return []
   return [

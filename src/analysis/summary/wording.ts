@@ -4,8 +4,17 @@ import type { Rate } from '../../data/metrics.ts'
 import type { ArmSummary } from './arm.ts'
 import type { Figures } from './figures.ts'
 
-export function describeRate({ count, n, interval }: Rate): string {
-  return interval ? `${count}/${n} (${percent(count / n)}, 95% CI ${range(interval)})` : 'no data'
+export function describeRate({ count, n, interval, weighted }: Rate): string {
+  if (!interval) return 'no data'
+  return weighted === undefined
+    ? `${count}/${n} (${percent(count / n)}, 95% CI ${range(interval)})`
+    : `${percent(weighted)} (weighted, from ${plural(n, 'trial')}, 95% CI ${range(interval)})`
+}
+
+function describeReach({ acrossTasks }: Rate): string {
+  if (acrossTasks === undefined) return ''
+  const others = acrossTasks ? `${range(acrossTasks)} across tasks` : 'too few to speak for others'
+  return ` on these tasks, ${others}`
 }
 
 export const errorCount = ({ errors }: Figures) => Object.values(errors).reduce((a, b) => a + b)
@@ -15,9 +24,11 @@ export function describeArm(arm: ArmSummary): string {
   const { planned, counted, rates } = arm
   return [
     `${plural(planned, 'trial')}: ${listCounts({ ...arm.terminations, 'not collected': planned - counted })}`,
-    rates.succeeded.n > 0 && `succeeded ${describeRate(rates.succeeded)}`,
+    rates.succeeded.n > 0 &&
+      `succeeded ${describeRate(rates.succeeded)}${describeReach(rates.succeeded)}`,
     errorCount(arm) > 0 && `discarded attempts: ${listCounts(arm.errors)}`,
-    arm.stopEarly && `stopping early, from at most n = ${arm.stopEarly.maxN}`,
+    arm.drawn && 'tasks drawn until a verdict',
+    arm.stopEarly && !arm.drawn && `stopping early, from at most n = ${arm.stopEarly.maxN}`,
     arm.preview && `a preview of n = ${arm.preview.fullN}`,
     arm.shard && `shard ${arm.shard}`,
     arm.reused > 0 && `${arm.reused} reused`,

@@ -1,6 +1,6 @@
 import { mean } from 'simple-statistics'
 import type { Item, Merged, Tally } from '../../data/tally.ts'
-import { rateOf } from '../summary/figures.ts'
+import { rateOf } from '../summary/estimates.ts'
 import type { KindMap } from './kinds.ts'
 import { type Pick, picksIn } from './picks.ts'
 import { validityOf } from './validity.ts'

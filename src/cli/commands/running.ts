@@ -9,7 +9,13 @@ rewriter, append, harness and claim. A style or an agent by itself is an arm of 
 Examples:
   trials run tasks/slugify --arm reference --arm idle -n 1
   trials run tasks/slugify --model ollama/qwen3.5:9b --arm polite --arm blunt -n 20
+  trials run "tasks/*" --model ollama/qwen3.5:9b --arm polite --arm blunt --detect 0.1
   trials run tasks/slugify --agent codex --model openai/gpt-5 --arm plain --arm "tdd:append=Write tests first."`
+
+function share(text: string): number {
+  if (Number(text) > 0 && Number(text) < 1) return Number(text)
+  throw new InvalidArgumentError('Give a share between 0 and 1, such as 0.1 for 10 points.')
+}
 
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 65_536) return Number(text)
@@ -17,10 +23,11 @@ function port(text: string): number {
 }
 
 export function addRunning(program: Command): void {
-  inProject(program, 'run', 'run arms on one task, with no experiment file')
+  inProject(program, 'run', 'run arms on some tasks, with no experiment file')
     .argument('<task>', 'a task folder, or a glob')
     .option('--arm <arm>', 'an arm; repeatable', repeated, [])
     .option('-n, --n <count>', 'trials an arm (default: 20)', parseCount)
+    .option('--detect <share>', 'draw tasks until a verdict is in; 0.1 is 10 points', share)
     .addOption(
       new Option('--agent <agent>', 'for every arm (default: builtin)').choices(AGENT_NAMES),
     )

@@ -2,7 +2,9 @@ import pLimit from 'p-limit'
 import type { Position } from '../../data/progress.ts'
 import type { Database, Step } from '../../store/tables.ts'
 import { transact } from '../../store/transact.ts'
-import { type Plan, type PlannedTrial, workloadOf } from '../plan/plan.ts'
+import type { Drawer } from '../plan/drawer.ts'
+import type { PlannedTrial } from '../plan/enrolment.ts'
+import { type Plan, workloadOf } from '../plan/plan.ts'
 import type { Stopper } from '../plan/stopping.ts'
 import type { RunResources } from '../run-resources.ts'
 import type { Spending } from './budget.ts'
@@ -66,28 +68,37 @@ export class Dispatcher {
       run: context.run,
       experiment: plan.name,
       ...work,
+      ...(this.#drawing && { drawing: true }),
     })
   }
 
   get complete(): boolean {
-    return this.#owed.size === 0
+    return this.#owed.size === 0 && !this.#drawing
+  }
+
+  get #drawing(): boolean {
+    return this.#plan.drawer?.ended === false
   }
 
   async collect(name: string): Promise<Obstacles> {
     const { halt, executor, spending } = this.#context
     const schedule = this.#schedule
-    const names = schedule.stopperOf(name)?.rule.arms.map((arm) => arm.name) ?? [name]
+    const { drawer } = this.#plan
+    const ruler = drawer?.governs(name) ? drawer : schedule.stopperOf(name)
+    const names = ruler?.rule.arms.map((arm) => arm.name) ?? [name]
     const faults: unknown[] = []
     // With several lanes, to stop at one arm's end would leave some idle.
     const goesOn = () =>
       !halt.aborted &&
       faults.length === 0 &&
       schedule.waiting.some(({ arm }) => this.#lanes > 1 || names.includes(arm.name))
+    this.#admitDrawn()
     while (goesOn() || schedule.running.size > 0) {
       const woken = new Promise<void>((resolve) => {
         this.#wake = resolve
       })
       if (goesOn()) this.#lanes = await executor.lanes(this.#plan.arms)
+      this.#admitDrawn()
       for (
         let next = goesOn() && schedule.next(this.#lanes);
         next;
@@ -128,24 +139,47 @@ export class Dispatcher {
     const running = { ...trial, file, experiment, arm: trial.arm.name }
     await this.#context.resources.trackTrial(running, cancel, () => this.#tryUntilItCounts(turn))
     const stopper = this.#schedule.stopperOf(trial.arm.name)
-    if (!stopper) return
-    await this.#advancing(() => this.#advance(stopper))
+    if (stopper) await this.#advancing(() => this.#advance(stopper))
+    const { drawer } = this.#plan
+    if (drawer?.governs(trial.arm.name)) await this.#advancing(() => this.#draw(drawer))
+  }
+
+  async #draw(drawer: Drawer): Promise<void> {
+    if (drawer.ended) return
+    await drawer.advance((change) => transact(this.#context.db, change))
+    this.#spare(drawer)
+    this.#admitDrawn()
+  }
+
+  #admitDrawn(): void {
+    for (const trial of this.#plan.drawer?.release(this.#lanes) ?? []) {
+      this.#schedule.waiting.push(trial)
+      this.#owed.add(trial)
+      this.#pace.expect(kindOf(trial))
+      this.#total++
+    }
+  }
+
+  /** Gives how many trials need not start. */
+  #spare(rule: Stopper | Drawer): number {
+    const spared = this.#schedule.spare(rule)
+    for (const trial of spared) this.#pace.expect(kindOf(trial), -1)
+    for (const trial of this.#owed) if (rule.spares(trial)) this.#owed.delete(trial)
+    this.#total -= spared.length
+    return spared.length
   }
 
   async #advance(stopper: Stopper): Promise<void> {
     if (stopper.stopped) return
     await transact(this.#context.db, (db) => stopper.advance(db))
     if (!stopper.stopped) return
-    const spared = this.#schedule.spare(stopper)
-    for (const trial of spared) this.#pace.expect(kindOf(trial), -1)
-    for (const trial of this.#owed) if (stopper.spares(trial)) this.#owed.delete(trial)
-    this.#total -= spared.length
+    const spared = this.#spare(stopper)
     const arms = stopper.rule.arms.map(({ name }) => name)
     this.#context.resources.onProgress({
       type: 'stopped',
       arms,
       n: stopper.n,
-      spared: spared.length,
+      spared,
     })
   }
 
@@ -238,13 +272,14 @@ export class Dispatcher {
   }
 
   #position({ arm, cell, number }: PlannedTrial): Position {
-    const { leftMs } = this.#pace
+    const leftMs = this.#drawing ? null : this.#pace.leftMs
     return {
       arm: arm.name,
       task: arm.cells.length > 1 ? cell.task : null,
       number,
       done: this.#done,
       total: this.#total,
+      ...(this.#drawing && { drawing: true }),
       running: this.#schedule.running.size,
       leftMs: leftMs && leftMs / Math.max(1, this.#schedule.running.size),
     }

@@ -1,6 +1,6 @@
 import { sumSimple } from 'simple-statistics'
 import type { State } from '../../data/record.ts'
-import type { PlannedTrial } from '../plan/plan.ts'
+import type { PlannedTrial } from '../plan/enrolment.ts'
 import type { Stopper } from '../plan/stopping.ts'
 import { SLACK, type Spending } from './budget.ts'
 import { Retries } from './retries.ts'
@@ -88,7 +88,7 @@ export class Schedule {
   }
 
   /** Takes out what lies beyond a stop, and cancels it where it is under way. Gives the former. */
-  spare(stopper: Stopper): PlannedTrial[] {
+  spare(stopper: { spares(trial: PlannedTrial): boolean }): PlannedTrial[] {
     const spared = this.waiting.filter((trial) => stopper.spares(trial))
     this.waiting = this.waiting.filter((trial) => !stopper.spares(trial))
     for (const { trial, state, cancel } of this.running) {

@@ -1,5 +1,6 @@
 import type { ArmProfile } from '../../data/profile.ts'
 import type { CheckedExperiment } from '../plan/checked-experiment.ts'
+import { withDraws } from '../plan/draw-rule.ts'
 import { versionOf } from '../plan/preview.ts'
 import { outlineOf, requestsOf } from '../plan/sample-requests.ts'
 import type { RunResources } from '../run-resources.ts'
@@ -23,13 +24,11 @@ export function cancelIfChanged(
 export function cancelIfUnplanned(resources: RunResources, experiment: CheckedExperiment): void {
   for (const running of resources.runningTrials) {
     const own = running.file === experiment.file && running.experiment === experiment.name
-    const wanted = experiment.arms
-      .flatMap(requestsOf)
-      .some(
-        ({ fingerprint, prompts }) =>
-          fingerprint === versionOf(running.fingerprint) &&
-          prompts[running.number - 1] === running.prompt,
-      )
+    const wanted = withDraws(experiment.arms.flatMap(requestsOf), experiment.draws).some(
+      ({ fingerprint, prompts, drawnWith }) =>
+        fingerprint === versionOf(running.fingerprint) &&
+        prompts[drawnWith ? 0 : running.number - 1] === running.prompt,
+    )
     if (own && !wanted) running.cancel()
     const doing = `waiting for ${running.arm} #${running.number}, which the edit does not change`
     if (!running.cancelled) resources.onProgress({ type: 'preparing', doing })

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { rateOf } from '../../analysis/summary/figures.ts'
+import { rateOf } from '../../analysis/summary/estimates.ts'
 import { explained } from '../../base/errors.ts'
 import { overlay, type Tree } from '../../base/files/tree.ts'
 import type { Rate } from '../../data/metrics.ts'

@@ -1,21 +1,28 @@
-import { type Forecast, type ForecastInput, forecastOf } from '../../analysis/summary/forecast.ts'
+import { type Forecast, forecastOf } from '../../analysis/summary/forecast.ts'
+import type { ForecastInput } from '../../analysis/summary/reach.ts'
 import { precedentFor } from '../../store/history.ts'
+import { finishedIn } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
 import { type Plan, workloadOf } from './plan.ts'
 
 /** What a plan would run, and what earlier trials say of its time and cost. */
 export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Promise<Forecast> {
-  const { name: experiment, file, comparisons } = plan
+  const { name: experiment, file, comparisons, drawer } = plan
   const arms: ForecastInput[] = []
   for (const arm of plan.arms) {
     const own = plan.trials.filter((trial) => trial.arm === arm)
     const cells: ForecastInput['cells'] = []
-    for (const cell of arm.cells) {
+    const drawn = drawer?.cells[drawer.rule.arms.indexOf(arm)]
+    for (const [index, cell] of (
+      drawn?.map(({ request }) => request.cell) ?? arm.cells
+    ).entries()) {
       const trials = own.filter((trial) => trial.cell === cell)
       const wanted = { file, experiment, arm: arm.name, agent: arm.description.agent }
-      const fingerprint = trials[0]?.fingerprint ?? ''
+      const open = drawn?.[index]
+      const fingerprint = (open?.request ?? trials[0])?.fingerprint ?? ''
+      const paid = open ? await finishedIn(db, open.enrolment.sampleId) : 0
       const precedent = await precedentFor(db, { ...wanted, fingerprint, task: cell.task })
-      cells.push({ ...workloadOf(trials), precedent })
+      cells.push({ ...workloadOf(trials), task: cell.task, precedent, paid })
     }
     arms.push({
       name: arm.name,
@@ -24,5 +31,16 @@ export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Pr
       cells,
     })
   }
-  return forecastOf({ name: experiment, file, budgetUsd: budgetUsd ?? null }, arms, comparisons)
+  const draws = drawer && {
+    arms: drawer.rule.arms.map(({ name }) => name),
+    settings: drawer.settings,
+    ahead: drawer.ahead,
+    outcomes: drawer.outcomes,
+  }
+  return forecastOf(
+    { name: experiment, file, budgetUsd: budgetUsd ?? null },
+    arms,
+    comparisons,
+    draws,
+  )
 }

@@ -1,29 +1,24 @@
 import { randomInt } from 'node:crypto'
 import { hashData } from '../../base/hash.ts'
 import type { PlannedComparison } from '../../data/comparison.ts'
-import type { ArmProfile, CellProfile } from '../../data/profile.ts'
+import type { ArmDescription, ArmProfile } from '../../data/profile.ts'
 import type { Workload } from '../../data/progress.ts'
 import type { GateResult } from '../../data/record.ts'
-import { putBlob } from '../../store/blobs.ts'
-import { addArm, addCell, addExperiment, cutArms, lastSeed, narrowCell } from '../../store/runs.ts'
-import { type EnrolledTrial, enrol, newSample } from '../../store/samples.ts'
+import { addArm, addExperiment, lastSeed, narrowCell, sizeCell } from '../../store/runs.ts'
+import { enrol, newSample } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
 import { type CellVersion, versionsOf } from '../../store/versions.ts'
-import { originalAmong } from '../prepare/description.ts'
 import { shardName, sharedSeed, shareOf } from '../shards/shard.ts'
+import { beginDraws } from './begin-draws.ts'
 import type { CheckedExperiment, ExperimentOutline } from './checked-experiment.ts'
+import type { Drawer } from './drawer.ts'
+import type { OpenCell, PlannedTrial } from './enrolment.ts'
+import { openCell } from './enrolment.ts'
 import { inBlocks } from './order.ts'
 import { isPreview, versionOf } from './preview.ts'
 import type { TrialRequest } from './sample-requests.ts'
 import { type SamplingContext, sample } from './sampling.ts'
 import { Stopper } from './stopping.ts'
-
-export interface PlannedTrial extends EnrolledTrial {
-  arm: ArmProfile
-  cell: CellProfile
-  fingerprint: string
-  outline: string
-}
 
 export interface Plan {
   id: number
@@ -32,6 +27,8 @@ export interface Plan {
   gates: GateResult[]
   comparisons: PlannedComparison[]
   stoppers: Stopper[]
+  /** Its trials are among `trials` only as far as they were stored. */
+  drawer: Drawer | undefined
   arms: ArmProfile[]
   /** The names of those that get only a preview. */
   previews: string[]
@@ -69,18 +66,26 @@ export async function planExperiment(
   const waiting = declared
     .flatMap((rule) => (rules.includes(rule) ? [] : rule.arms))
     .filter((arm) => !previewed(arm))
-  const previews = arms.filter((arm) => previewed(arm) || waiting.includes(arm))
+  const drawn = experiment.draws?.arms ?? []
+  const draws = drawn.some(previewed) ? undefined : experiment.draws
+  const previews = arms.filter(
+    (arm) => previewed(arm) || waiting.includes(arm) || (!draws && drawn.includes(arm)),
+  )
 
   const armIds = new Map<string, number>()
   const trials: PlannedTrial[] = []
   const enrolled = new Map<number, number[]>()
+  const drawnCells: OpenCell[] = []
   for (const arm of arms) {
     const rule = rules.find((rule) => rule.arms.includes(arm))
-    const description = {
+    const isDrawn = draws?.arms.includes(arm)
+    const description: ArmDescription = {
       ...arm.description,
       shard: shard && shardName(shard),
       metrics: experiment.metrics,
       stopEarly: rule && { by: rule.by, maxN: arm.n },
+      ...(draws &&
+        isDrawn && { stopEarly: { by: 'comparison', maxN: draws.settings.maxPairs }, drawn: true }),
       preview: previews.includes(arm) ? { fullN: arm.n } : undefined,
     }
     const previousId = watch && (await previousOf(db, experiment, requestsOf(arm), watch.since))
@@ -90,19 +95,31 @@ export async function planExperiment(
     })
     armIds.set(arm.name, armId)
     for (const request of requestsOf(arm)) {
-      const { cell, fingerprint, outline } = request
-      const sampleId = chosen.get(request) ?? (await newSample(db, fingerprint))
-      const { cellId, own } = await enrolCell(db, request, { arm, armId, sampleId, arms })
+      const { prompts, drawnWith } = request
+      const sampleId = chosen.get(request) ?? (await newSample(db, request))
+      const n = isDrawn ? 0 : prompts.length
+      const cell = await openCell(db, request, { arm, armId, sampleId, n, arms })
+      if (isDrawn) {
+        drawnCells.push(cell)
+        continue
+      }
+      const own = await enrol(db, { ...cell.enrolment, prompts })
+      const { cellId } = cell.enrolment
       enrolled.set(
         cellId,
         own.map((trial) => trial.id),
       )
-      const unpaid = waiting.includes(arm) ? own.findIndex(({ step }) => step === 'agent') : -1
-      if (unpaid >= 0) await cutArms(db, [armId], unpaid)
-      for (const trial of unpaid < 0 ? own : own.slice(0, unpaid))
-        trials.push({ ...trial, arm, cell, fingerprint, outline })
+      const waits = drawnWith || waiting.includes(arm)
+      const unpaid = waits ? own.findIndex(({ step }) => step === 'agent') : -1
+      if (unpaid >= 0) await sizeCell(db, cellId, unpaid)
+      for (const trial of unpaid < 0 ? own : own.slice(0, unpaid)) trials.push(cell.planned(trial))
     }
   }
+  const { concurrency } = settings
+  const drawer =
+    draws &&
+    (await beginDraws(db, draws, drawnCells, { id, file, experiment: name, seed, concurrency }))
+  for (const trial of drawer?.recorded ?? []) trials.push(trial)
   const stoppers = rules.map((rule) => new Stopper(rule, { id, armIds, comparisons }))
   for (const stopper of stoppers) await stopper.advance(db)
   const needed = trials.filter((trial) => !stoppers.some((stopper) => stopper.spares(trial)))
@@ -115,50 +132,7 @@ export async function planExperiment(
   const kept = new Set(share.map((trial) => trial.id))
   for (const [cellId, all] of shard ? enrolled : []) await narrowCell(db, cellId, all, kept)
   const lists = { gates, comparisons, stoppers, arms, previews: previews.map((arm) => arm.name) }
-  return { id, name, file, ...lists, armIds, trials: share }
-}
-
-async function enrolCell(
-  db: Database,
-  { cell, task, prompts }: TrialRequest,
-  {
-    arm,
-    armId,
-    sampleId,
-    arms,
-  }: { arm: ArmProfile; armId: number; sampleId: number; arms: ArmProfile[] },
-) {
-  const variant = ({ spec, rewrite }: CellProfile) => ({ spec, rewritten: Boolean(rewrite) })
-  const peers = arms.flatMap(({ cells, specFile }) =>
-    cells.flatMap((peer) => (peer.task === task ? { ...variant(peer), file: specFile } : [])),
-  )
-  const original = originalAmong(variant(cell), peers)
-  const fingerprints = {
-    gradeFingerprint: cell.graded?.by ?? null,
-    scoredBy: cell.scoredBy,
-  }
-  const cellId = await addCell(db, {
-    arm_id: armId,
-    task,
-    n: prompts.length,
-    sample_id: sampleId,
-    answer: arm.answer,
-    grade_fingerprint: fingerprints.gradeFingerprint,
-    scored_by: cell.scoredBy.join(' ') || null,
-    hidden: cell.graded?.hidden,
-    original: original === null ? null : await putBlob(db, original),
-  })
-  return {
-    cellId,
-    own: await enrol(db, {
-      cellId,
-      sampleId,
-      ...fingerprints,
-      spec: cell.spec,
-      prompts,
-      fresh: cell.merged?.fresh,
-    }),
-  }
+  return { id, name, file, ...lists, drawer, armIds, trials: share }
 }
 
 /** The arm's newest row of this watch session that is of another version. */

@@ -1,4 +1,5 @@
 import type { ArmProfile } from '../../data/profile.ts'
+import { kindKey } from './reuse.ts'
 import { outlineOf, type TrialRequest } from './sample-requests.ts'
 
 const PREVIEW = 'preview:'
@@ -21,8 +22,9 @@ export class WatchMemory {
   }
 
   /** Whether this version was asked for in full, by this pass or by an earlier one. */
-  wants(file: string, { arm, outline, fingerprint }: TrialRequest, full: boolean): boolean {
-    const exact = key(file, arm, fingerprint)
+  wants(file: string, request: TrialRequest, full: boolean): boolean {
+    const { arm, outline } = request
+    const exact = key(file, arm, kindKey(request))
     if (this.#wanted.delete(key(file, arm, 'outline', outline)) || full) this.#wanted.add(exact)
     return this.#wanted.has(exact)
   }
@@ -42,6 +44,7 @@ export function asPreview(request: TrialRequest, n: number): TrialRequest {
   return {
     ...request,
     fingerprint: PREVIEW + request.fingerprint,
+    drawnWith: undefined,
     prompts: request.prompts.slice(0, n),
   }
 }

@@ -1,24 +1,25 @@
 import type { Unfinished } from '../../store/runs.ts'
-import type { Sample } from '../../store/samples.ts'
+import type { Sample, SampleKind } from '../../store/samples.ts'
 import type { Reuse } from '../settings.ts'
 
-export interface CellIdentity {
+export interface CellIdentity extends SampleKind {
   arm: string
   task: string
-  fingerprint: string
   /** We can't see all that its agent depends on. */
   opaque: boolean
 }
 
 export interface History {
   unfinished: Unfinished | undefined
-  /** The stored samples of each fingerprint, the newest first. */
+  /** The stored samples of each `kindKey`, the newest first. */
   samples: Map<string, Sample[]>
   /** Arms of the experiment that this run leaves out. Their samples stay theirs. */
   absentArms: string[]
   /** In watch mode: the session's first run, and whether the user asked for this pass. */
   watch?: { since: number; full: boolean }
 }
+
+export const kindKey = ({ fingerprint, drawnWith = '' }: SampleKind) => fingerprint + drawnWith
 
 /** The stored sample that each cell goes on with, if any. No two cells get the same one. */
 export function chooseSamples<Cell extends CellIdentity>(
@@ -29,7 +30,7 @@ export function chooseSamples<Cell extends CellIdentity>(
   const chosen = new Map<Cell, number>()
   const is = (cell: Cell, other?: { arm: string; task: string }) =>
     cell.arm === other?.arm && cell.task === other.task
-  const samplesFor = (cell: Cell) => samples.get(cell.fingerprint) ?? []
+  const samplesFor = (cell: Cell) => samples.get(kindKey(cell)) ?? []
   const reusing = reuse === 'always' ? cells.filter(({ opaque }) => !opaque) : []
 
   for (const cell of cells) {

@@ -4,13 +4,14 @@ import { finishedIn, type Sample, samplesOf } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
 import type { Settings } from '../settings.ts'
 import type { CheckedExperiment } from './checked-experiment.ts'
+import { withDraws } from './draw-rule.ts'
 import { asPreview, type WatchPass } from './preview.ts'
-import { chooseSamples } from './reuse.ts'
+import { chooseSamples, kindKey } from './reuse.ts'
 import { requestsOf, type TrialRequest } from './sample-requests.ts'
 
 export interface SamplingContext {
   runId: number
-  settings: Pick<Settings, 'reuse' | 'seed' | 'preview' | 'shard'>
+  settings: Pick<Settings, 'reuse' | 'seed' | 'preview' | 'shard' | 'concurrency'>
   /** `since` is the session's first run. */
   watch?: WatchPass & { since: number }
 }
@@ -31,7 +32,8 @@ export async function sample(
   context: SamplingContext,
 ): Promise<ChosenSamples> {
   const { watch, settings } = context
-  const whole = await choose(db, experiment, experiment.arms.flatMap(requestsOf), context)
+  const asked = withDraws(experiment.arms.flatMap(requestsOf), experiment.draws)
+  const whole = await choose(db, experiment, asked, context)
   if (!watch) return whole
   const paid = experiment.arms.filter((arm) => arm.paid).map(({ name }) => name)
   const requests: TrialRequest[] = []
@@ -39,7 +41,11 @@ export async function sample(
     const sampleId = whole.chosen.get(request)
     const missing = request.prompts.length - (sampleId ? await finishedIn(db, sampleId) : 0)
     const wanted = watch.memory.wants(experiment.file, request, watch.full)
-    const full = wanted || !paid.includes(request.arm) || missing <= settings.preview
+    // Drawn arms have no set size, and an edit to one of them starts all of them anew.
+    const cheap = request.drawnWith
+      ? !experiment.draws?.arms.some((arm) => arm.paid)
+      : !paid.includes(request.arm) || missing <= settings.preview
+    const full = wanted || cheap
     requests.push(full ? request : asPreview(request, settings.preview))
   }
   const same = requests.every((request) => whole.requests.includes(request))
@@ -56,13 +62,18 @@ async function choose(
   const plan = hashData([
     file,
     name,
-    requests.map(({ arm, task, fingerprint, prompts }) => [arm, task, fingerprint, prompts.length]),
+    requests.map(({ arm, task, fingerprint, prompts, drawnWith }) => [
+      arm,
+      task,
+      fingerprint,
+      drawnWith ?? prompts.length,
+    ]),
     ...(shard ? [shard] : []),
   ])
   const earlier = reuse === 'never' ? undefined : await unfinished(db, plan, runId)
   const samples = new Map<string, Sample[]>()
-  for (const fingerprint of new Set(requests.map((request) => request.fingerprint))) {
-    samples.set(fingerprint, await samplesOf(db, fingerprint, experiment))
+  for (const [key, kind] of new Map(requests.map((request) => [kindKey(request), request]))) {
+    samples.set(key, await samplesOf(db, kind, experiment))
   }
   const chosen = chooseSamples(requests, reuse, { unfinished: earlier, samples, absentArms, watch })
   for (const request of requests)

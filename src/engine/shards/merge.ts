@@ -37,7 +37,7 @@ export async function mergeShards(
   const merged: MergedProfile[] = []
   for (const [armIndex, { file, experiment, seed, profile, cells }] of first.arms.entries()) {
     for (const [cellIndex, { fingerprint, hidden }] of cells.entries()) {
-      const sampleId = await newSample(target, fingerprint)
+      const sampleId = await newSample(target, { fingerprint })
       const fresh: number[] = []
       for (const [index, { db, arms }] of runs.entries()) {
         const links = await db

@@ -1,5 +1,6 @@
 import { SetupError } from '../../base/errors.ts'
 import { hashData } from '../../base/hash.ts'
+import type { PlannedComparison } from '../../data/comparison.ts'
 import type { ArmProfile } from '../../data/profile.ts'
 
 /** One of `count` runs that share an experiment's blocks between them. */
@@ -47,3 +48,10 @@ export function refuseSharedRewrites(arms: ArmProfile[]): void {
 
 /** Set by `trials merge`: the file that tells its Vitest what the shards ran. */
 export const MERGED_VARIABLE = 'VITEST_TRIALS_MERGED'
+
+export function refuseDraws(comparisons: PlannedComparison[]): void {
+  if (!comparisons.some(({ detect }) => detect)) return
+  throw new SetupError(
+    "Each drawn task depends on the results before it, so stopEarly: { detect } and race() can't be split into shards. Use concurrency or workers, or a fixed n.",
+  )
+}

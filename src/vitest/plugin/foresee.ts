@@ -33,7 +33,7 @@ export function foreseeGates(
       return foreseenFault(demand, {
         arms,
         metrics: [...metrics, ...(checkedAs(experiment)?.scored ?? [])],
-        stopping: comparisons.flatMap(({ stopEarly, pairs }) => (stopEarly ? pairs.flat() : [])),
+        comparisons,
         baselines: () => baselinesOf(file),
       })
     })

@@ -7,6 +7,7 @@ import type { ArmSummary } from '../../analysis/summary/arm.ts'
 import { summarizeArm } from '../../analysis/summary/arm.ts'
 import { comparisonsOf, type RunSummary } from '../../analysis/summary/summary.ts'
 import { messageOf, SetupError } from '../../base/errors.ts'
+import { plural } from '../../base/units.ts'
 import { listCounts } from '../../base/words.ts'
 import { Spending } from '../../engine/dispatch/budget.ts'
 import type { Obstacles } from '../../engine/dispatch/dispatch.ts'
@@ -237,5 +238,8 @@ function shortfallOf(arm: ArmSummary, { failure, budget }: Obstacles): string | 
   ]
   const cause = causes.filter(Boolean).join('\n') || 'The run was cancelled.'
   const planned = `${arm.stopEarly ? 'at most' : 'its'} ${arm.planned}`
-  return `Arm "${arm.name}" collected ${arm.counted} of ${planned} trials. ${cause}\nFinished trials are stored.`
+  const got = arm.drawn
+    ? `has ${plural(arm.counted, 'trial')}, and no verdict yet`
+    : `collected ${arm.counted} of ${planned} trials`
+  return `Arm "${arm.name}" ${got}. ${cause}\nFinished trials are stored.`
 }

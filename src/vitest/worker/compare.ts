@@ -1,4 +1,4 @@
-import type { CompareOptions } from '../../data/comparison.ts'
+import type { CompareOptions, DeclaredComparison } from '../../data/comparison.ts'
 import { POOL_VARIABLE } from '../protocol.ts'
 import type { Arm } from './arm.ts'
 import { contrastsOf } from './contrast.ts'
@@ -18,16 +18,23 @@ export function compare(
 ): void {
   requireDeclaring('compare()')
   for (const { entries, ...contrast } of contrastsOf('compare()', a, b)) {
-    const first = entries[0]?.[0] as ArmEntry
-    const { comparisons, arms } = DeclaredExperiment.of(first)
-    const on = resolveOn(options?.on, first.experiment)
-    if (typeof on === 'object' && !metricsOf(first.experiment).some((own) => own === on)) {
-      throw new Error(
-        'compare(): "on" must be a name, or a rate() or measure() of this experiment.',
-      )
-    }
-    comparisons.push({ ...contrast, options: toPlainData(on ? { ...options, on } : options) })
-    if (process.env[POOL_VARIABLE] !== 'collect') continue
-    for (const { test } of arms) test.meta.declaredComparisons = comparisons
+    declareComparison('compare()', entries[0]?.[0] as ArmEntry, contrast, options)
   }
+}
+
+/** `first` is any of its arms. */
+export function declareComparison(
+  call: string,
+  first: ArmEntry,
+  contrast: Omit<DeclaredComparison, 'options'>,
+  options: Pick<CompareOptions, 'on'> | undefined,
+): void {
+  const { comparisons, arms } = DeclaredExperiment.of(first)
+  const on = resolveOn(options?.on, first.experiment)
+  if (typeof on === 'object' && !metricsOf(first.experiment).some((own) => own === on)) {
+    throw new Error(`${call}: "on" must be a name, or a rate() or measure() of this experiment.`)
+  }
+  comparisons.push({ ...contrast, options: toPlainData(on ? { ...options, on } : options) })
+  if (process.env[POOL_VARIABLE] !== 'collect') return
+  for (const { test } of arms) test.meta.declaredComparisons = comparisons
 }

@@ -5,7 +5,9 @@ import type { Comparison } from '../../analysis/summary/comparison.ts'
 import type { Forecast } from '../../analysis/summary/forecast.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { DeclaredComparison } from '../../data/comparison.ts'
+import type { On } from '../../data/metrics.ts'
 import type { OwnValues, TrialRecord } from '../../data/record.ts'
+import type { GateQuestion } from '../../engine/plan/draw-rule.ts'
 import type { GateStop } from '../../engine/plan/stopping.ts'
 import type { CheckReply, CollectReply } from '../protocol.ts'
 import { engine, plainError } from './channel.ts'
@@ -137,8 +139,29 @@ export class DeclaredExperiment {
         metrics: metricsOf(this.#suite),
         hasUnloadedScorers: Boolean(this.unloadedArm),
         gateStops: this.#gateStops(),
+        gateQuestions: this.#gateQuestions(),
       })
       .catch(rethrow)
+  }
+
+  /** What the gates that can fail the run will ask of its pairs of arms. */
+  #gateQuestions(): GateQuestion[] {
+    const gates = [...experiments.values()].flatMap((one) => one.gates)
+    return gates
+      .filter((gate) => !gate.advisory && isSelected(gate))
+      .flatMap((gate): GateQuestion[] => {
+        const { demands, cutShort } = rehearsalOf(gate)
+        const seen = demands
+          .filter((demand) => demand.arms[0]?.experiment === this.name)
+          .flatMap(({ on, options, negated, contrasts }) => {
+            const { margin, withinMs } = Object(options)
+            const asked = { on: on as On, withinMs, margin: negated ? undefined : margin }
+            return contrasts.map(({ arms }) => ({ ...asked, arms }))
+          })
+        // A win may be asked for in the part that was not rehearsed.
+        const hidden = cutShort && /toBeat/.test(String(gate.assertions))
+        return [...seen, ...(hidden ? this.comparisons.map(({ arms }) => ({ arms })) : [])]
+      })
   }
 
   #gateStops(): GateStop[] {
@@ -166,7 +189,9 @@ async function rehearseGates(): Promise<RehearsedGate[]> {
       const names = arms.filter((arm) => needed.has(arm)).map(({ name }) => name)
       // A comparison that stops early runs all of its arms or none.
       const beside = comparisons
-        .flatMap(({ pairs, options }) => (Object(options).stopEarly ? [pairs.flat()] : []))
+        .flatMap(({ pairs, options, race }) =>
+          race || Object(options).stopEarly ? [pairs.flat()] : [],
+        )
         .filter((together) => together.some((name) => names.includes(name)))
       const wanted = [...names, ...beside.flat()]
       for (const arm of arms) arm.neededByGate ||= !arm.skipped && wanted.includes(arm.name)
