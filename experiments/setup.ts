@@ -9,10 +9,14 @@ export function model(script: string) {
   return namedModels[0] ?? scripted(`fixtures/models/${script}.yaml`)
 }
 
+export function hasPytest(): boolean {
+  const probe = 'import importlib.util as u; exit(not u.find_spec("pytest"))'
+  return spawnSync('python3', ['-c', probe]).status === 0
+}
+
 /** Whether pytest is missing. If so, it says how to get it. */
 export function lacksPytest(experiment: string): boolean {
-  const probe = 'import importlib.util as u; exit(not u.find_spec("pytest"))'
-  if (spawnSync('python3', ['-c', probe]).status === 0) return false
+  if (hasPytest()) return false
   console.warn(`Skipping "${experiment}", which needs pytest: python3 -m pip install pytest`)
   return true
 }
