@@ -69,9 +69,10 @@ test('writes a baseline like a snapshot, and fails CI on a regression or without
   const p = project(study(SOLVE))
   const path = '__baselines__/a.exp.ts.json'
   const ci = { CI: 'true', TRIALS_REUSE: 'always' }
-  expect((await p.run({ env: ci, code: 1 })).said).toContain(
-    `is missing from ${path}. Run it with -u`,
-  )
+  expect(await p.bench([], ci)).toMatchObject({
+    code: 1,
+    said: expect.stringContaining(`is missing from ${path}. Run it with -u`),
+  })
   expect(p.read(path)).toBe('')
 
   await p.run({ args: ['-u'] })

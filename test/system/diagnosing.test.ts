@@ -88,7 +88,7 @@ test('checks tasks and computes the user’s own figures from an experiment file
         expect(a).toHaveMean(lines, { atMost: -1 }); expect(a).toMatchBaseline(brief)
       })
       gate('fails', () => expect(b).toHaveRate(brief, { atLeast: 0.5 }))
-      gate('mistyped', () => expect(b).toHaveRate('breif', { atLeast: 0.5 }))`),
+      gate.advisory('mistyped', () => expect(b).toHaveRate('breif', { atLeast: 0.5 }))`),
     'b.exp.ts': experiment(
       `rate('odd', () => 'yes'); trial('c', { task, n: 1, agent: idle() })`,
       'other',
@@ -109,7 +109,7 @@ test('checks tasks and computes the user’s own figures from an experiment file
   expect(p.read('__baselines__/a.exp.ts.json')).toContain('"brief": { "count": 4')
   expect(said).toContain('tasks/weak: mutants/litters survives')
   expect(said).toContain(`rate("odd"), on trial 1 of tasks/answer, gave 'yes'`)
-  expect(said).toContain('Tests 4 failed | 4 passed')
+  expect(said).toContain('Tests 3 failed | 5 passed')
 
   p.write({
     'probe.sh': `ls hidden ${p.root} 2>/dev/null; touch x; wc -l < answer.txt; [ $(wc -l < answer.txt) -lt 3 ]`,

@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { readTree } from '../../src/base/files/disk.ts'
 import { hasOllama, startOllama } from '../support/ollama.ts'
 import { need } from '../support/programs.ts'
 import { experiment, project, SOLVE } from '../support/project.ts'
@@ -68,9 +68,8 @@ test.for(providers)('drives whole trials through the SDK for %s', async (provide
   expect(Object.values(left).flat()).toEqual([])
   expect(said).toContain("The first request was rejected; check the agent's settings.")
   expect(said).not.toMatch(/scripted/i)
-  for (const file of readdirSync(join(bench.root, '.trials'))) {
-    expect(readFileSync(join(bench.root, '.trials', file)).includes(dummyKey), file).toBe(false)
-  }
+  const stored = [...readTree(join(bench.root, '.trials'))]
+  expect(stored.filter(([, { bytes }]) => bytes?.includes(dummyKey))).toEqual([])
 })
 
 test('keeps time spent waiting out a provider off the agent’s clock', async () => {
