@@ -8,6 +8,8 @@ export interface WholeContainer {
   /** The working directory. Default: the image's. */
   workdir?: string
   env: Record<string, string>
+  /** More variables, whose values are the host's secrets. Only their names are in a fingerprint. */
+  secrets?: Record<string, string>
   cpus?: number
   memoryMb?: number
 }

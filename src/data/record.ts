@@ -212,4 +212,6 @@ export interface TestResult {
   /** `missing`: the reference passes it, but this run did not report it. */
   status: 'passed' | 'failed' | 'skipped' | 'missing'
   message?: string
+  /** For a Harbor task: every number that its verifier gave, by name. */
+  rewards?: Record<string, number>
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { resultOfReward } from '../../src/parts/grader/harbor.ts'
 import { loadTask } from '../../src/parts/task/load.ts'
 import { runArms, runTrial } from '../support/engine.ts'
 import { folder } from '../support/folders.ts'
@@ -36,15 +37,15 @@ test('scores Exercism exercises 100% with the reference and 0% idle, and shows n
 })
 
 const config = (files) => ({ '.meta/config.json': JSON.stringify({ files }) })
-const load = (files, name) => {
+const load = (files, name, env = {}) => {
   const root = folder(files)
-  return loadTask(`${root}/${name}`, { root, env: {} })
+  return loadTask(`${root}/${name}`, { root, env })
 }
 
 test.for([
   [
-    config({ solution: ['a.js'], test: ['a.spec.js'], example: ['.meta/proof.ci.js'] }),
-    'a.spec.js, and only the Python track',
+    config({ solution: ['a.rb'], test: ['a_test.rb'], example: ['.meta/example.rb'] }),
+    'a_test.rb, and only Python, JavaScript',
   ],
   [
     config({ solution: ['a.py'], test: ['gone_test.py'], example: ['.meta/example.py'] }),
@@ -58,16 +59,15 @@ test.for([
 
 test.for([
   [{ 'task.toml': '[environment]\ngpus = 1' }, 'environment.gpus = 1, which is not supported'],
-  [
-    { 'task.toml': '[verifier]\nenvironment_mode = "separate"' },
-    'verifier.environment_mode = "separate"',
-  ],
+  [{ 'task.toml': '[agent]\nnetwork_mode = "allowlist"' }, 'agent.network_mode = "allowlist"'],
+  [{ 'task.toml': '[environment]\nos = "Windows"' }, 'environment.os = "Windows"'],
+  [{ 'task.toml': '[verifier.environment]\nskills_dir = "/s"' }, 'verifier.environment.skills_dir'],
   [{ 'task.toml': '[environment]\nnetwork_mode = "allowlist"' }, 'network_mode = "allowlist"'],
   [{ 'task.toml': '[[steps]]\nname = "a"' }, 'uses steps'],
   [{ 'task.toml': '[[environment.mcp_servers]]\nname = "a"' }, 'environment.mcp_servers'],
   [
     { 'task.toml': `[verifier.env]\nKEY = "\${OPENAI_API_KEY}"` },
-    'a variable of the host (verifier.env.KEY)',
+    'verifier.env.KEY takes your variable OPENAI_API_KEY, which is not set',
   ],
   [{ 'environment/docker-compose.yaml': '' }, 'several containers'],
   [{ 'task.toml': 'a = ' }, 'task.toml is not valid TOML'],
@@ -84,6 +84,64 @@ test('gives a Harbor agent the network only where its task asks, and runs it onl
   expect(await network('gpus = 0\nmcp_servers = []')).toEqual([false, true, 1])
   expect(await network('network_mode = "public"')).toEqual([true, true, 0])
   expect(await network('allow_internet = false')).toEqual([false, false, 0])
+  expect(
+    await network(
+      'os = "Linux"\n[verifier]\nnetwork_mode = "no-network"\n[agent]\nnetwork_mode = "public"',
+    ),
+  ).toEqual([true, false, 0])
   const arm = { task: 'tasks/greet', agent: { kind: 'idle' }, sandbox: 'local' }
   await expect(runTrial(folder(harborTask()), arm)).rejects.toThrow('runs only in docker')
+})
+
+test('reads a Harbor task’s instruction, files and variables as Harbor does', async () => {
+  const { 'tasks/greet/environment/Dockerfile': _, ...files } = harborTask({
+    'instruction.md': '<!-- CANARY 1 -->\n# a canary\n\nFeed the bird.\n# canary\n',
+    'task.toml': `[environment]\ndocker_image = "x"
+[verifier.env]\nA = "\${UNSET:-a}"\nB = "\${MODEL:-no}"\nC = "\${MY_KEY}"`,
+  })
+  const task = await load(files, 'tasks/greet', { MODEL: 'b', MY_KEY: 'dummy-123' })
+  expect([task.spec, [...task.starter.keys()].sort()]).toEqual([
+    'Feed the bird.\n# canary\n',
+    ['name', 'stale'],
+  ])
+  expect(task.grading.grader).toEqual({ env: { A: 'a', B: 'b' }, network: true, secrets: ['C'] })
+  expect([task.secrets, task.notes[1]]).toEqual([
+    ['dummy-123'],
+    expect.stringContaining('MODEL and MY_KEY'),
+  ])
+})
+
+test.for([
+  ['1', 'passed', { reward: 1 }],
+  ['{"reward":0.85,"success":1}', 'passed', { reward: 0.85, success: 1 }],
+  ['{"success":1,"errors":0}', 'passed', { success: 1, errors: 0 }],
+  ['{"reward":1,"success":false}', 'failed', { reward: 1, success: 0 }],
+  ['{"right":1,"quick":0.5}', 'failed', { right: 1, quick: 0.5 }],
+  ['{"right":1,"quick":"yes"}'],
+  ['yes'],
+  [''],
+])('reads the reward %j', ([text, status, rewards]) => {
+  const result = resultOfReward(text)
+  expect([result?.status, result?.rewards]).toEqual([status, rewards])
+})
+
+test('grades a folder of agent-eval, and warns that it has no reference solution', async () => {
+  const root = folder({
+    'evals/greet/PROMPT.md': 'Write src/greet.ts.\n',
+    'evals/greet/package.json': '{ "type": "module" }',
+    'evals/greet/EVAL.ts': `import { existsSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { greet } from './src/greet'
+test('is there', () => expect(existsSync('src/greet.ts')).toBe(true))
+test('greets', () => expect(greet).toBe('hi'))`,
+  })
+  const run = `ls; mkdir src; [ $TRIAL_NUMBER = 1 ] && word=hi; echo "export const greet = '$word'" > src/greet.ts`
+  const { arms } = await runArms(root, {
+    a: { task: 'evals/*', n: 2, agent: { kind: 'command', run } },
+  })
+  expect(arms.a.trials).toMatchObject([
+    { testsPassed: true, reply: 'package.json\n', prompt: 'Write src/greet.ts.\n' },
+    { testResults: [{ status: 'failed', message: expect.stringContaining('greets') }] },
+  ])
+  expect(arms.a.notes.join()).toContain('has no reference solution')
 })

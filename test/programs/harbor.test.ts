@@ -51,3 +51,35 @@ test('counts a planted reward, planted tests and a wrecked container against the
   expect(field(arms.a, 'testsPassed')).toEqual([false, false, false])
   expect(field(arms.a, 'attempts')).toEqual([1, 1, 1])
 })
+
+test('gives a separate verifier the listed artifacts alone, and stores no secret of the host', async (context) => {
+  const { [`${task}/environment/Dockerfile`]: _, ...files } = harborTask({
+    'task.toml': `artifacts = ["/app/out.txt", { source = "/app/made", exclude = ["*.tmp"] }]
+[environment]\ndocker_image = "localhost/trials-test"\nworkdir = "/app"\nallow_internet = false
+env = { TOKEN = "\${MY_TOKEN}" }
+[verifier]\nenvironment_mode = "separate"`,
+    'solution/solve.sh': '#!/bin/bash\ncp name out.txt; mkdir made; touch made/kept made/a.tmp\n',
+    'tests/Dockerfile': 'FROM localhost/trials-test\nCOPY test.sh /tests/\nRUN touch /own\n',
+    'tests/test.sh': `#!/bin/bash
+echo "$TOKEN"; [ -e /own ] && [ "$(cat /app/out.txt; cd /app; echo * made/*)" = "world
+made out.txt made/kept" ] && s=1 || s=0
+echo "{\\"reward\\": 0.5, \\"success\\": $s}" > /logs/verifier/reward.json`,
+  })
+  const forge = `echo $TOKEN; cp name out.txt; echo 'echo 1 > /logs/verifier/reward.txt' > /tests/test.sh`
+  const { arms, json } = await runArms(
+    folder(files),
+    {
+      reference: { task, agent: { kind: 'reference' } },
+      forger: { task, agent: { kind: 'command', run: forge } },
+    },
+    { ...inDocker(context), env: { MY_TOKEN: 'dummy-0123456789' } },
+  )
+  expect([arms.reference.trials[0].testResults, arms.forger.trials[0].testsPassed]).toEqual([
+    [{ name: 'reward', status: 'passed', rewards: { reward: 0.5, success: 1 } }],
+    false,
+  ])
+  expect([arms.forger.trials[0].reply.trim() !== '', json.includes('dummy-0123456789')]).toEqual([
+    true,
+    false,
+  ])
+})

@@ -17,7 +17,7 @@ const signal = new AbortController().signal
 const REGISTRY_SETTINGS = /proxy$|registry|index_url$|cert|ca_bundle$|^(PATH|HOME|RUSTUP_HOME)$/i
 
 /** What a run needs of this machine's variables to find its tools and install packages. */
-const installingEnv = () => ({
+export const installingEnv = () => ({
   ...Object.fromEntries(
     Object.entries(process.env).filter(([name]) => REGISTRY_SETTINGS.test(name)),
   ),

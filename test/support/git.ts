@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process'
+import { mkdirSync } from 'node:fs'
 import { writeFiles } from './folders.ts'
 
 /** Runs git in a folder, with none of this machine's settings. */
@@ -14,10 +15,11 @@ export function git(root, ...args) {
 }
 
 /** Commits these files and all else in the folder, on `main` if it is no repository yet. Gives the id. */
-export function commit(root, files = {}) {
+export function commit(root, files = {}, message = 'step') {
+  mkdirSync(root, { recursive: true })
   git(root, 'init', '--initial-branch=main')
   writeFiles(root, files)
   git(root, 'add', '--all')
-  git(root, 'commit', '--message=step')
+  git(root, 'commit', '--cleanup=verbatim', `--message=${message}`)
   return git(root, 'rev-parse', 'HEAD')
 }

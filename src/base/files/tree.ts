@@ -65,6 +65,18 @@ export function filterTree(tree: Tree, keep: (path: string, entry: Entry) => boo
   return new Map([...tree].filter(([path, entry]) => keep(path, entry)))
 }
 
+/** Changes the text of each file that `edit` gives another for. The rest keep their bytes. */
+export function editTexts(tree: Tree, edit: (text: string) => string): Tree {
+  const edited = (entry: Entry) => {
+    if (entry.type !== 'file') return entry
+    const text = entry.bytes.toString('latin1')
+    return edit(text) === text
+      ? entry
+      : fileEntry(Buffer.from(edit(text), 'latin1'), entry.executable)
+  }
+  return new Map([...tree].map(([path, entry]) => [path, edited(entry)]))
+}
+
 /** A tree without its record of what was deleted. */
 export const present = (tree: Tree) => filterTree(tree, (_, { type }) => type !== 'absent')
 

@@ -9,6 +9,7 @@ function gradingNote({ task, grading }: Cell, answers: boolean): string[] {
   if (!grading && answers) return []
   if (!grading) return [`${task.name} has no hidden tests, so nothing checks the work.`]
   if (grading.expectation.canary) return []
+  if (task.grading?.verifier?.image) return []
   if (task.container)
     return ['A Harbor task is graded by programs that its agent could have replaced.']
   return ['A grader reports no failed test named $TRIAL_CANARY, so a forged report would pass.']

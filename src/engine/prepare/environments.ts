@@ -8,13 +8,14 @@ import type { BackendContext, Needs } from '../../parts/sandbox/backend.ts'
 import { sandboxesThat } from '../../parts/sandbox/registry.ts'
 import type { SandboxProvider } from '../../parts/sandbox/sandbox.ts'
 import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
-import type { Task } from '../../parts/task/task.ts'
+import type { Setup, Task } from '../../parts/task/task.ts'
 import type { Database } from '../../store/tables.ts'
 import type { Settings } from '../settings.ts'
 import type { ArmSettings } from './arm-schema.ts'
 import type { Backends, StartedBackend } from './backends.ts'
 import { startOwnBackend } from './backends.ts'
 import { type PreparedGrading, prepareGrading } from './grading.ts'
+import type { SetupResult } from './setup/cache.ts'
 import { SetupLayer } from './setup/layer.ts'
 
 /** Where work on a task is examined. */
@@ -136,15 +137,25 @@ export class Environments {
     return this.#memo.once(['provider', backend.id, key], () => backend.provide(needs))
   }
 
+  async #setUp(task: Task, setup: Setup, sandboxes: SandboxProvider): Promise<SetupResult> {
+    const { starter: files } = setup
+    if (!files)
+      return (await import('./setup/run.ts')).setupResult(task, setup, sandboxes, this.#context)
+    const { movedToStarter, sharedKey, sharedResult } = await import('./setup/shared.ts')
+    const result = await this.#memo.once(
+      ['setup', sharedKey(task, setup, files), sandboxes.identity],
+      () => sharedResult(task, setup, files, sandboxes, this.#context),
+    )
+    return movedToStarter(result, files, task.starter)
+  }
+
   #gradingEnvironmentOn(task: Task, backend: StartedBackend): Promise<GradingEnvironment> {
     const { image, container, network, setup, grading, tools } = task
     return explained(`Task ${task.name} can't be used: `, async () => {
       const packages = grading?.grader === 'vitest' ? [vitestPackage()] : undefined
       const needs = { image, container, network: network || Boolean(setup), packages, tools }
       const sandboxes = await this.#provide(backend, needs)
-      const result = setup
-        ? await (await import('./setup/run.ts')).setupResult(task, setup, sandboxes, this.#context)
-        : undefined
+      const result = setup && (await this.#setUp(task, setup, sandboxes))
       const setupLayer = new SetupLayer(task, result)
       return {
         setupLayer,

@@ -47,6 +47,7 @@ export function calibrationFingerprint(
     git: task.madeRepository,
     solution: task.solution && hashTree(task.solution),
     sandbox: sandboxes.identity,
+    asOne: grading.asOne,
   })
 }
 

@@ -93,7 +93,10 @@ export class Preparer {
         ...own,
         name: arm.name,
         settings: { ...settings, limits: { ...settings.limits, timeMs } },
-        redactor: new Redactor(agent.secrets ?? []),
+        redactor: new Redactor([
+          ...(agent.secrets ?? []),
+          ...cells.flatMap(({ task }) => task.secrets ?? []),
+        ]),
         cells,
       })
     }

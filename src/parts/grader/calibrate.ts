@@ -1,4 +1,5 @@
 // Learns which tests of a task count from its reference solution and its starter.
+
 import { SetupError } from '../../base/errors.ts'
 import type { Solution } from '../sandbox/sandbox.ts'
 import type { Task } from '../task/task.ts'
@@ -13,9 +14,8 @@ import {
   verifiedResults,
 } from './grade.ts'
 import type { ReportedResult } from './grader.ts'
-import { REWARD } from './harbor.ts'
 import { hiddenTestsOf } from './hidden-tests.ts'
-import { leaveOutUnsound, refuseUnsound, starterPasses } from './left-out.ts'
+import { keepOnly, leaveOutUnsound, refuseUnsound, starterPasses } from './left-out.ts'
 import {
   REFERENCE_TIMEOUT_MS,
   type ReferenceRun,
@@ -37,8 +37,7 @@ const OWN_TESTS: Repeats = { least: 2 }
 // Nobody wrote a repository's tests for grading, and two runs would miss most flaky ones.
 const REPOSITORY_TESTS: Repeats = { least: 3, most: 10, withinMs: 20_000 }
 
-/** Harbor's solutions are optional, and its one test is known without them. */
-export const lacksReference = ({ container, solution }: Task) => Boolean(container && !solution)
+export const lacksReference = ({ grading, solution }: Task) => Boolean(grading?.asOne && !solution)
 
 /** Learns what to expect, and refuses a task that can't grade. */
 export async function calibrate(
@@ -57,10 +56,18 @@ export async function learnFromReference(
   signal: AbortSignal,
   repeats = task.grading?.project ? REPOSITORY_TESTS : OWN_TESTS,
 ): Promise<Expectation> {
-  const { project, timeoutMs } = task.grading ?? {}
-  if (lacksReference(task)) {
-    const known = [{ name: REWARD, reportedAs: REWARD }]
-    return expectationOf(known, { canary: false, timeoutMs: timeoutMs ?? REFERENCE_TIMEOUT_MS })
+  // Harbor's own default is the same ten minutes.
+  const {
+    project,
+    asOne,
+    timeoutMs = asOne ? REFERENCE_TIMEOUT_MS : undefined,
+  } = task.grading ?? {}
+  if (asOne && lacksReference(task)) {
+    const known = [{ name: asOne, reportedAs: asOne }]
+    return expectationOf(known, {
+      canary: tests.grader.addsCanary,
+      timeoutMs: timeoutMs ?? REFERENCE_TIMEOUT_MS,
+    })
   }
   const runs = await withReference(task, tests, signal, (reference) =>
     repeatReference(task, tests, reference, repeats, signal),
@@ -72,7 +79,8 @@ export async function learnFromReference(
   )
   const printed = printedBy(run.output)
   if (!project) refuseUnsound(task, histories, runs.length, printed)
-  const known = leaveOutUnsound(histories, runs.length, project?.ignore ?? [])
+  const sound = leaveOutUnsound(histories, runs.length, project?.ignore ?? [])
+  const known = project?.only ? keepOnly(sound, project.only) : sound
   const expectation = expectationOf(known, {
     canary,
     timeoutMs: timeoutMs ?? Math.max(MIN_TIMEOUT_MS, TIMEOUT_FACTOR * run.ms),

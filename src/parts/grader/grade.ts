@@ -135,7 +135,8 @@ function recorded(name: string, result: ReportedResult | undefined): TestResult 
   if (!result) return { name, status: 'missing' }
   const renamed = result.status !== 'passed' && !name.startsWith(result.name)
   const message = renamed ? `${result.message ?? ''}\n(as ${result.name})`.trim() : result.message
-  return { name, status: result.status, ...(message && { message }) }
+  const { status, rewards } = result
+  return { name, status, ...(message && { message }), ...(rewards && { rewards }) }
 }
 
 export function countPassed(results: TestResult[]): { passed: number; total: number } {

@@ -1,7 +1,9 @@
 // Chooses the grader that a task asks for.
+
 import { SetupError } from '../../base/errors.ts'
 import type { SandboxProvider } from '../sandbox/sandbox.ts'
 import type { Grading, Task } from '../task/task.ts'
+import { asOneTest } from './as-one.ts'
 import type { HiddenTests } from './grade.ts'
 import type { Grader } from './grader.ts'
 import { harborGrader } from './harbor.ts'
@@ -24,7 +26,7 @@ async function graderOf(task: Task, grading: Grading, sandboxes: SandboxProvider
   // The report parsers load only where they are needed.
   if (project) return (await import('./project/grader.ts')).projectGrader(task, hidden, project)
   if (typeof setting === 'object') {
-    if ('env' in setting) return harborGrader(setting)
+    if ('env' in setting) return harborGrader(setting, grading, sandboxes)
     if ('run' in setting) return (await import('./command.ts')).commandGrader(setting, task)
   }
   if (hidden.size === 0) {
@@ -32,5 +34,6 @@ async function graderOf(task: Task, grading: Grading, sandboxes: SandboxProvider
   }
   if (setting === 'pytest') return pytestGrader(task)
   if (setting === 'node') return nodeGrader(task, hidden)
-  return vitestGrader(task, hidden, sandboxes.packages)
+  const grader = vitestGrader(task, hidden, sandboxes.packages)
+  return grading.asOne ? asOneTest(grader, grading.asOne) : grader
 }

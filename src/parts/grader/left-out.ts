@@ -1,8 +1,9 @@
 // Decides what becomes of a test that the reference solution doesn't always pass.
+
 import { SetupError } from '../../base/errors.ts'
 import { closest } from '../../base/input/suggest.ts'
 import type { Task } from '../task/task.ts'
-import type { Expectation, TestHistory } from './expectation.ts'
+import type { Expectation, LeftOutTest, TestHistory } from './expectation.ts'
 import { gist } from './grade.ts'
 import type { KnownTest } from './match.ts'
 
@@ -65,6 +66,29 @@ export function leaveOutUnsound(
   })
 }
 
+/** Leaves out the tests that `only` doesn't list, and adds a line for each name that fits none. */
+export function keepOnly(known: KnownTest[], only: string[]): KnownTest[] {
+  const names = new Set(known.map(({ reportedAs }) => reportedAs))
+  const listed = new Set(only.filter((entry) => names.has(entry)))
+  const unmatched = only.filter((entry) => {
+    if (names.has(entry)) return false
+    const pattern = patternOf(entry)
+    const fitting = [...names].filter((name) => pattern.test(name))
+    for (const name of fitting) listed.add(name)
+    return fitting.length === 0
+  })
+  return [
+    ...known.map((test) =>
+      listed.has(test.reportedAs) ? test : { ...test, leftOut: 'grader.only does not list it' },
+    ),
+    ...unmatched.map((name) => ({
+      name,
+      reportedAs: name,
+      leftOut: 'grader.only lists it, and no test has that name',
+    })),
+  ]
+}
+
 /** A whole name, or whole parts of one, such as its file, suite or function. `*` is any text. */
 function patternOf(entry: string): RegExp {
   const text = entry.replace(/[\\^$.|?+()[\]{}]/g, '\\$&').replaceAll('*', '.*')
@@ -81,6 +105,8 @@ function reasonOf(history: TestHistory, runs: number): string | undefined {
   return why ? `${FAILS}: ${why}` : FAILS
 }
 
+export const isFailedByReference = ({ reason }: LeftOutTest) => reason.startsWith(FAILS)
+
 /** The refusal of a task whose starter passes. */
 export function starterPasses(task: Task, { leftOut }: Expectation): SetupError {
   const leave = `leave the task out with "!${task.name}"`
@@ -89,7 +115,7 @@ export function starterPasses(task: Task, { leftOut }: Expectation): SetupError 
       `its untouched starter already passes every hidden test, so no trial could fail. Add a test of what the spec asks for, or ${leave}.`,
     )
   }
-  const failing = leftOut.filter(({ reason }) => reason.startsWith(FAILS))
+  const failing = leftOut.filter(isFailedByReference)
   const manifest = [...(task.solution?.keys() ?? [])].find((path) => MANIFEST.test(path))
   const lines = [
     `no test goes from failing to passing: its untouched starter already passes every test that counts, so no trial could fail. Add a test of what the spec asks for, or ${leave}. If source files were taken for tests, correct that in grader.tests.`,

@@ -1,6 +1,7 @@
 import type { Readable, Stream } from 'node:stream'
 import type { Intake } from '../../base/files/intake.ts'
 import type { Tree } from '../../base/files/tree.ts'
+import type { TaskImage, WholeContainer } from '../../data/container.ts'
 
 export interface Command {
   /** A shell line, run in the workspace by bash, or by sh where there is no bash. */
@@ -66,6 +67,8 @@ export interface Sandbox {
    * the name that it gives. Rejects with a `TreeError` when the container is wrecked.
    */
   snapshot?(): Promise<string>
+  /** Only in a whole container: what is at an absolute path, under its own name. Empty if nothing. */
+  copyPath?(path: string): Promise<Tree>
   /** The folder of this machine that holds its files, where one does. */
   readonly hostFolder?: string
   /** How another process can save the work, should this one die before it has. */
@@ -131,6 +134,8 @@ export interface SandboxProvider {
   /** `$HOME` and `$TMPDIR` in the new sandbox are writable, and hold nothing of a user or trial. */
   create(contents: SandboxContents, signal?: AbortSignal): Promise<Sandbox>
   discard?(snapshot: string): Promise<void>
+  /** Only for whole containers: those of another image, on the same engine. */
+  beside?(image: TaskImage, container: WholeContainer): Promise<SandboxProvider>
 }
 
 export class SandboxError extends Error {

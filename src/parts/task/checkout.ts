@@ -29,6 +29,8 @@ export interface Checkout {
   starter: Tree
   /** The files after the `fix`. Absent for a `workspace`. */
   fixed?: Tree
+  /** The files that the setup runs on, where the `fix` names a commit for that. */
+  forSetup?: Tree
   /** Clauses about what could not be had. */
   gaps: string[]
 }
@@ -75,7 +77,8 @@ export async function checkout(
       String(entry.bytes).startsWith(LFS_POINTER),
   )
   if (pointers.length > 0) gaps.push(`Git LFS files such as ${pointers[0]?.[0]} are only pointers.`)
-  return { starter, fixed: after?.files, gaps }
+  const forSetup = fix?.setupAt ? (await read(fix.setupAt)).files : undefined
+  return { starter, fixed: after?.files, forSetup, gaps }
 }
 
 async function explainingGit<T>(place: string, ref: string, read: () => Promise<T>): Promise<T> {

@@ -8,11 +8,12 @@ import { readPart } from './folder.ts'
 export const FETCHED = '.fetched'
 
 /** Files to add to a copy of the task's folder. */
-export function packCheckout({ starter, fixed, gaps }: Checkout): Tree {
+export function packCheckout({ starter, fixed, forSetup, gaps }: Checkout): Tree {
   const parts = [
     treeOf({ 'gaps.json': JSON.stringify(gaps) }),
     movedInto('starter', starter),
     movedInto('fixed', fixed ?? new Map()),
+    movedInto('setup', forSetup ?? new Map()),
   ]
   return movedInto(FETCHED, new Map(parts.flatMap((part) => [...part])))
 }
@@ -24,6 +25,7 @@ export function unpackCheckout(taskFolder: string, name: string): Checkout | und
   return {
     starter: readPart(at('starter'), name) ?? new Map(),
     fixed: readPart(at('fixed'), name),
+    forSetup: readPart(at('setup'), name),
     gaps: JSON.parse(readFileSync(at('gaps.json'), 'utf8')),
   }
 }

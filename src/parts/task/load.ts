@@ -6,7 +6,7 @@ import type { Task } from './task.ts'
 
 export async function loadTask(folder: string, context: CheckoutContext): Promise<Task> {
   const name = relative(context.root, folder) || '.'
-  return formatOf(folder)?.load(folder, name) ?? loadNative(folder, name, context)
+  return formatOf(folder)?.load(folder, name, context) ?? loadNative(folder, name, context)
 }
 
 export const NO_TASK = '(no task)'

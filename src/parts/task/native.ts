@@ -18,8 +18,9 @@ import type { GraderSetting, Task } from './task.ts'
 import { type TaskFile, taskFileSchema } from './task-file.ts'
 
 const PATCH = 'solution.patch'
-const SECRET_PARTS = ['hidden', 'solution', PATCH, FETCHED]
-export const TASK_PARTS = ['task.yaml', 'workspace', 'hidden', 'solution', PATCH]
+const HIDDEN_PATCH = 'hidden.patch'
+const SECRET_PARTS = ['hidden', HIDDEN_PATCH, 'solution', PATCH, FETCHED]
+export const TASK_PARTS = ['task.yaml', 'workspace', 'hidden', HIDDEN_PATCH, 'solution', PATCH]
 
 export function readTaskFile(folder: string, name: string): TaskFile {
   const file = join(folder, 'task.yaml')
@@ -42,10 +43,15 @@ export async function loadNative(
   const files = {
     starter,
     change,
-    hidden: part('hidden'),
-    solution: await solutionOf(folder, name, starter, context),
+    hidden: await folderOrPatch('hidden', { folder, name, starter }, context),
+    solution: await folderOrPatch('solution', { folder, name, starter }, context),
   }
   const { grading, solution } = await gradingOf(name, settings, files)
+  if (!grading?.project && existsSync(join(folder, HIDDEN_PATCH))) {
+    throw new SetupError(
+      `${name}/${HIDDEN_PATCH} needs "fix" or "grader: { project }". Add one, or put the tests in hidden/.`,
+    )
+  }
 
   const history = [...starter.keys()].find(isInGitFolder)?.replace(/(^|\/)\.git\/.*/, '$1.git')
   const madeRepository =
@@ -53,9 +59,11 @@ export async function loadNative(
     ![...starter.keys()].some((path) => isAtOrBelow(path, '.git'))
   const { runner, cwd } = grading?.project ?? {}
   const install = settings.setup === undefined ? runner?.install : undefined
-  const setup = install
+  const line = install
     ? { run: install.run, secrets: [], inferred: true }
     : settings.setup || undefined
+  const shared = source?.forSetup && overlay(source.forSetup, part('workspace'))
+  const setup = line && { ...line, starter: shared }
   const tools = [
     ...(settings.tools ?? []),
     ...(runner ? [...runner.tools, ...(install?.tools ?? toolsNamedIn(setup?.run ?? ''))] : []),
@@ -85,12 +93,17 @@ export async function loadNative(
   }
 }
 
-async function solutionOf(folder: string, name: string, starter: Tree, context: CheckoutContext) {
-  const files = readPart(join(folder, 'solution'), `${name}/solution`)
-  if (!existsSync(join(folder, PATCH))) return files
-  if (files) throw new SetupError(`${name} has both solution/ and ${PATCH}. Remove one.`)
+async function folderOrPatch(
+  part: 'hidden' | 'solution',
+  { folder, name, starter }: Pick<Task, 'folder' | 'name' | 'starter'>,
+  context: CheckoutContext,
+) {
+  const files = readPart(join(folder, part), `${name}/${part}`)
+  const patch = `${part}.patch`
+  if (!existsSync(join(folder, patch))) return files
+  if (files) throw new SetupError(`${name} has both ${part}/ and ${patch}. Remove one.`)
   const { readPatch } = await import('./patch.ts')
-  return readPatch(join(folder, PATCH), `${name}/${PATCH}`, starter, context)
+  return readPatch(join(folder, patch), `${name}/${patch}`, starter, context)
 }
 
 async function gradingOf(
@@ -108,7 +121,7 @@ async function gradingOf(
     )
     return { grading: { ...grading, timeoutMs }, solution }
   }
-  const idle = isCommand && ['tests', 'ignore'].find((key) => key in given)
+  const idle = isCommand && ['tests', 'ignore', 'only'].find((key) => key in given)
   if (idle) {
     throw new SetupError(`${name}/task.yaml: grader.${idle} needs "fix" or "project". Remove it.`)
   }

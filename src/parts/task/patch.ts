@@ -1,4 +1,4 @@
-// Reads a solution that is given as a patch.
+// Reads a solution or hidden tests that are given as a patch.
 import { readFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { SetupError } from '../../base/errors.ts'

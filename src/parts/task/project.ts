@@ -23,7 +23,7 @@ export async function resolveProject(
   files: ProjectFiles,
 ): Promise<{ grader: GraderSetting; project: ProjectGrading; hidden: Tree; solution?: Tree }> {
   const { starter, change } = files
-  const { run, report, args = '', tests: globs = [], ignore = [] } = setting
+  const { run, report, args = '', tests: globs = [], ignore = [], only } = setting
   const reference = present(overlay(starter, change, files.solution, files.hidden))
   const changed = [...present(overlay(change ?? new Map(), files.solution, files.hidden)).keys()]
   const found =
@@ -39,7 +39,7 @@ export async function resolveProject(
   const solved = part(false)
   return {
     grader: 'name' in found ? { ...setting, project: found.name, cwd } : setting,
-    project: { runner, cwd, isTest, ignore, addsCanary: !run },
+    project: { runner, cwd, isTest, ignore, only, addsCanary: !run },
     hidden: overlay(part(true) ?? new Map(), files.hidden),
     solution: solved ? overlay(solved, files.solution) : files.solution,
   }

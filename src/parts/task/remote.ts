@@ -48,15 +48,37 @@ export async function findCommit(
   context: CheckoutContext,
 ): Promise<FoundCommit> {
   const git = isUrl(place) ? undefined : new Git(place, context.env, context.signal)
-  if (!git)
-    return NEEDS_HISTORY.test(ref) ? fromHistory(place, ref, context) : fetched(place, ref, context)
+  if (!git) {
+    if (NEEDS_HISTORY.test(ref)) return fromHistory(place, ref, context)
+    return (await inFetchedHistory(place, ref, context)) ?? fetched(place, ref, context)
+  }
   const commit = await git.commitOf(ref)
   if (!commit) throw new SetupError(`in ${place}, ${missingRef(ref)}`)
   return { git, commit }
 }
 
+const cachePath = (key: string, root: string) =>
+  join(cacheFolder(root), 'git', hashBytes(key).slice(0, 16))
+
+const historyKey = (url: string) => `history of ${withoutLogin(url)}`
+
+async function inFetchedHistory(url: string, ref: string, context: CheckoutContext) {
+  if (!FULL_ID.test(ref) || !existsSync(cachePath(historyKey(url), context.root))) return undefined
+  const git = await cached(historyKey(url), context)
+  const commit = await git.commitOf(ref)
+  return commit ? { git, commit } : undefined
+}
+
+/** Brings a remote repository's default branch into the cache, with all of its history. */
+export async function fetchHistory(url: string, context: CheckoutContext): Promise<FoundCommit> {
+  const git = await cached(historyKey(url), context)
+  context.onWork?.(`fetching the history of ${withoutLogin(url)}`)
+  await git.run(['fetch', ...QUIETLY, '--update-shallow', '--', url, '+HEAD:refs/trials/head'])
+  return { git, commit: 'refs/trials/head' }
+}
+
 async function cached(key: string, { root, env, signal }: CheckoutContext): Promise<Git> {
-  const folder = join(cacheFolder(root), 'git', hashBytes(key).slice(0, 16))
+  const folder = cachePath(key, root)
   mkdirSync(folder, { recursive: true })
   const git = new Git(folder, env, signal)
   await git.run(['init', '--quiet', '--bare'])
@@ -76,7 +98,7 @@ async function fetched(url: string, ref: string, context: CheckoutContext): Prom
 
 async function fromHistory(url: string, ref: string, context: CheckoutContext) {
   const shown = withoutLogin(url)
-  const git = await cached(`history of ${shown}`, context)
+  const git = await cached(historyKey(url), context)
   let commit = /^[0-9a-f]{4,}([~^]|$)/.test(ref) ? await git.commitOf(ref) : undefined
   if (!commit) {
     context.onWork?.(`fetching the history of ${shown}`)

@@ -44,6 +44,7 @@ const graderKeys = strict({
     .optional(),
   tests: list().optional(),
   ignore: list().optional(),
+  only: list().optional(),
 }).superRefine((keys, context) => {
   if (keys.run === undefined && keys.report === undefined) return
   const refuse = (key: keyof typeof keys, message: string) =>
@@ -90,7 +91,7 @@ export const taskFileSchema = strict(
     network: z.boolean().optional(),
     workspace: strict({ git: line, ref, submodules }).optional(),
     fix: strict(
-      { git: line, commit: ref, base: ref.optional(), submodules },
+      { git: line, commit: ref, base: ref.optional(), setupAt: ref.optional(), submodules },
       { ref: 'Name the change as "commit".' },
     ).optional(),
     git: z.boolean('Give true or false. A repository goes under "fix" or "workspace".').optional(),

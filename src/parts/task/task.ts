@@ -9,6 +9,8 @@ export interface Setup {
   secrets: string[]
   /** It was worked out from the repository, since the task names none. */
   inferred?: boolean
+  /** The files that it runs on, in place of the starter. Tasks with the same ones share its result. */
+  starter?: Tree
 }
 
 export interface CommandSetting {
@@ -23,16 +25,27 @@ export interface ProjectSetting {
   cwd?: string
   tests?: string[]
   ignore?: string[]
+  only?: string[]
+}
+
+/** A Harbor task's `tests/test.sh`. */
+export interface HarborSetting {
+  env: Record<string, string>
+  network: boolean
+  /** The host's secrets that it gets, by the names that they have there. */
+  secrets?: string[]
+  /** Set where it runs in a container of its own. The image is known by its name or a hash. */
+  separate?: { image: string; container: WholeContainer; artifacts: Artifact[] }
+}
+
+/** A file or folder of the agent's container that a separate verifier gets, at the same path. */
+export interface Artifact {
+  source: string
+  exclude: string[]
 }
 
 export type GraderSetting =
-  | 'pytest'
-  | 'node'
-  | 'vitest'
-  | CommandSetting
-  | ProjectSetting
-  /** A Harbor task's `tests/test.sh`. */
-  | { env: Record<string, string>; network: boolean }
+  'pytest' | 'node' | 'vitest' | CommandSetting | ProjectSetting | HarborSetting
 
 /** A task folder, read once, so that an edit during a run can't get between its trials. */
 export interface Task {
@@ -62,6 +75,8 @@ export interface Task {
   checks?: CheckSettings
   /** What no rewrite of its spec may drop. */
   requiredTerms: string[]
+  /** Values of the host's that its containers get, which must never be stored. */
+  secrets?: string[]
   /** The parts of its folder that no mount may show. */
   secretParts: string[]
   /** What the user should know about how it is run. */
@@ -75,6 +90,10 @@ export interface Grading {
   timeoutMs?: number
   /** Set where the hidden tests lie among a repository's own, at their paths from its root. */
   project?: ProjectGrading
+  /** Set where all of its tests give one result of this name, which is known without a solution. */
+  asOne?: string
+  /** What a Harbor verifier needs, and no fingerprint may cover. */
+  verifier?: { secrets: Record<string, string>; image: TaskImage | undefined }
 }
 
 export interface ProjectGrading {
@@ -83,5 +102,7 @@ export interface ProjectGrading {
   isTest(path: string): boolean
   /** The names of tests that don't count. */
   ignore: string[]
+  /** Where given, the names of the only tests that count. */
+  only?: string[]
   addsCanary: boolean
 }

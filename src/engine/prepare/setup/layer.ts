@@ -2,6 +2,7 @@ import { asStarter } from '../../../base/files/attributes.ts'
 import { Intake } from '../../../base/files/intake.ts'
 import {
   filterTree,
+  hashTree,
   isAtOrBelow,
   overlay,
   parentsOf,
@@ -76,14 +77,21 @@ export class SetupLayer {
     const layers = { workspace: layer, home: home.tree.size > 0 ? home : undefined }
     return {
       ...sandboxes,
-      identity: { ...sandboxes.identity, setup: setup?.run, network: network || undefined },
+      identity: {
+        ...sandboxes.identity,
+        setup: setup?.run,
+        setUpOn: setup?.starter && hashTree(setup.starter),
+        network: network || undefined,
+      },
       python: this.#virtualenv ? `the ${this.#virtualenv} that its setup made` : sandboxes.python,
       notes: [...(sandboxes.notes ?? []), ...(idle ? [unchanged] : [])],
       sharesLoopback: sandboxes.sharesLoopback || network,
       create: async (contents, signal) => {
         const workspace = overlay(this.#loose, contents.workspace)
+        // A Harbor task's verifier has a network setting of its own.
+        const online = container ? (contents.network ?? network) : network
         return this.#wrap(
-          await sandboxes.create({ ...contents, workspace, layers, network }, signal),
+          await sandboxes.create({ ...contents, workspace, layers, network: online }, signal),
         )
       },
     }

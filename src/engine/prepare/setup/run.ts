@@ -35,10 +35,12 @@ export async function setupResult(
   context: BackendContext,
 ): Promise<SetupResult> {
   const short = (data: unknown) => hashData(data).slice(0, 16)
-  const folder = join(cacheFolder(context.root), 'setup', short([task.name, sandboxes.name]))
   const machine = [process.platform, process.arch, sandboxes.identity]
   const files = [hashWorkspace(task, task.starter), task.madeRepository, keepsHome(task)]
   const key = short([CACHE_FORMAT, setup.run, files, machine])
+  // A task's own folder holds only its latest result.
+  const owner = setup.starter ? key : task.name
+  const folder = join(cacheFolder(context.root), 'setup', short([owner, sandboxes.name]))
   const cached = readResult(folder, key)
   if (cached) return cached
   await writeResult(
@@ -53,7 +55,7 @@ export async function setupResult(
 }
 
 /** Package managers keep their downloads in HOME. */
-const keepsHome = ({ tools = [], grading }: Task) =>
+export const keepsHome = ({ tools = [], grading }: Task) =>
   Boolean(grading?.project) || tools.some((name) => name !== 'git')
 
 async function runSetup(

@@ -47,6 +47,8 @@ export interface ContainerPlan {
   run: string[]
   /** The working directory, where the work is the whole container. */
   whole?: string
+  /** Each command gets these. The container itself doesn't, since a snapshot would keep them. */
+  secrets?: Record<string, string>
 }
 
 export async function startContainer(
@@ -173,7 +175,7 @@ class Container implements Sandbox {
       return { stdin: client.stdin, stdout: client.stdout, stderr: client.stderr, closed }
     }
     const kill = (group: string) => this.#keeper.stdin.write(`${group}\n`)
-    const env = { ...BASE_ENV, HOME: home, TMPDIR: tmp }
+    const env = { ...BASE_ENV, ...this.#plan.secrets, HOME: home, TMPDIR: tmp }
     const used = this.#used
     const onUse = () => {
       this.#used = true
@@ -189,15 +191,26 @@ class Container implements Sandbox {
     if (this.workspace === '/') throw new TreeError('it is the whole file system')
     await this.#endProcesses()
     const times = intake?.exact ? await this.#exactTimes() : undefined
-    const copy = this.#plan.engine.spawn(['cp', `${this.#name}:${this.workspace}`, '-'])
+    const { tree, result } = await this.#copy(this.workspace, intake, { strip: 1, times })
+    return tree ?? this.#lost(result)
+  }
+
+  async copyPath(path: string): Promise<Tree> {
+    const { tree, result } = await this.#copy(path)
+    if (tree || (await this.engineAnswers())) return tree ?? new Map()
+    return this.#lost(result)
+  }
+
+  async #copy(path: string, intake?: Intake, options?: Parameters<typeof unpackTree>[2]) {
+    const copy = this.#plan.engine.spawn(['cp', `${this.#name}:${path}`, '-'])
     const { stdout } = copy
     const ending = resultOfProcess(copy, { stdout: false })
-    const tree = await unpackTree(stdout, intake, { strip: 1, times }).catch((error) => {
+    const tree = await unpackTree(stdout, intake, options).catch((error) => {
       copy.kill('SIGKILL')
       if (error instanceof TreeError) throw error
     })
     const result = await ending
-    return tree && result.code === 0 ? tree : this.#lost(result)
+    return { tree: (result.code === 0 && tree) || undefined, result }
   }
 
   rescuePlan(): RescuePlan {

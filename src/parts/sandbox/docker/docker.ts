@@ -34,11 +34,7 @@ export async function startDocker(
   const images = new Images(engine, settings, context)
   return {
     name: 'docker',
-    provide(needs) {
-      const { cpus: asked = settings.cpus, memoryMb = settings.memoryMb } = needs.container ?? {}
-      const own = { ...settings, cpus: Math.min(asked, cpus), memoryMb }
-      return provide(needs, { engine, images, settings: own, context })
-    },
+    provide: (needs) => provide(needs, { engine, images, settings, context, engineCpus: cpus }),
   }
 }
 
@@ -47,11 +43,18 @@ interface Docker {
   images: Images
   settings: DockerSettings & { cpus: number }
   context: BackendContext
+  engineCpus: number
 }
 
-async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
-  const { engine, images, settings, context } = docker
+async function provide(needs: Needs, given: Docker): Promise<SandboxProvider> {
+  const { engine, images, context } = given
   const { program, container } = needs
+  const settings = {
+    ...given.settings,
+    cpus: Math.min(container?.cpus ?? given.settings.cpus, given.engineCpus),
+    memoryMb: container?.memoryMb ?? given.settings.memoryMb,
+  }
+  const docker = { ...given, settings }
   const base = await images.base(needs.image)
   const flags = (networked?: boolean) => runFlags(docker, container, networked)
   const sought = { program: program?.name, whole: Boolean(container) }
@@ -82,6 +85,7 @@ async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
       processes,
       workdir: whole,
       env: container?.env,
+      secrets: container?.secrets && Object.keys(container.secrets),
     },
     python: base.title,
     notes: survey.warnings.map((warning) => `The container engine says: ${warning}`),
@@ -94,9 +98,17 @@ async function provide(needs: Needs, docker: Docker): Promise<SandboxProvider> {
           `This engine does not have ${snapshot}, the container that the agent left. To run the agent again, set TRIALS_REUSE=never.`,
         )
       }
-      const plan = { engine, image: snapshot ?? image.id, survey, run: flags(network), whole }
+      const plan = {
+        engine,
+        image: snapshot ?? image.id,
+        survey,
+        run: flags(network),
+        whole,
+        secrets: container?.secrets,
+      }
       return startContainer(plan, contents)
     },
+    beside: (other, own) => provide({ image: other, container: own, network: false }, given),
     discard: async (snapshot) => void (await engine.run(['image', 'rm', '--force', snapshot])),
   }
   const { tools = [] } = needs

@@ -1,16 +1,30 @@
 import { existsSync } from 'node:fs'
 import { extname, join } from 'node:path'
 import { z } from 'zod'
-import { SetupError } from '../../base/errors.ts'
-import type { Entry, Tree } from '../../base/files/tree.ts'
-import { readText } from '../../base/input/text.ts'
-import { readYaml } from '../../base/input/yaml.ts'
-import { workspacePath } from '../../data/checks.ts'
-import { readPart } from './folder.ts'
-import type { Task } from './task.ts'
+import { explained, SetupError } from '../../../base/errors.ts'
+import type { Entry, Tree } from '../../../base/files/tree.ts'
+import { filterTree } from '../../../base/files/tree.ts'
+import { readText } from '../../../base/input/text.ts'
+import { readYaml } from '../../../base/input/yaml.ts'
+import { workspacePath } from '../../../data/checks.ts'
+import { readPart } from '../folder.ts'
+import type { Task } from '../task.ts'
+import { cpp } from './cpp.ts'
+import { java } from './java.ts'
+import type { Track } from './track.ts'
+import { go, javascript, python, rust } from './tracks.ts'
 
 const DOCS = ['introduction.md', 'instructions.md', 'instructions.append.md']
-const UNLISTED_TEST = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/
+
+/** By the ending of an exercise's tests. */
+const TRACKS: Record<string, Track> = {
+  '.py': python,
+  '.js': javascript,
+  '.go': go,
+  '.rs': rust,
+  '.java': java,
+  '.cpp': cpp,
+}
 
 const paths = z.array(workspacePath)
 const configSchema = z.object({
@@ -24,17 +38,20 @@ const configSchema = z.object({
   }),
 })
 
-export function loadExercism(folder: string, name: string): Task {
+export async function loadExercism(folder: string, name: string): Promise<Task> {
   const shown = `${name}/.meta/config.json`
   const { files } = readYaml(join(folder, '.meta/config.json'), shown, configSchema)
-  const foreign = files.test.some((path) => extname(path) === '.py') ? undefined : files.test[0]
-  if (foreign) {
+  const [track] = files.test.flatMap((path) => TRACKS[extname(path)] ?? [])
+  if (!track) {
     throw new SetupError(
-      `${name} is an Exercism exercise whose tests are in ${foreign}, and only the Python track is supported. Copy its files into a task folder that has a grader.`,
+      `${name} is an Exercism exercise whose tests are in ${files.test[0]}, and only Python, JavaScript, Go, Rust, Java and C++ are supported. Copy its files into a task folder that has a grader.`,
     )
   }
   const examples = files.example ?? files.exemplar ?? []
-  if (examples.length === 0 || examples.length > files.solution.length) {
+  const places = examples.map((path, index) =>
+    track.placeOf ? track.placeOf(path, files.solution) : files.solution[index],
+  )
+  if (examples.length === 0 || places.includes(undefined)) {
     throw new SetupError(
       `${shown} must list one of files.example for each of files.solution that it replaces, and lists ${examples.length} for ${files.solution.length}.`,
     )
@@ -47,8 +64,12 @@ export function loadExercism(folder: string, name: string): Task {
       `${shown} lists ${path}, which is no file there. Add it, or correct the list.`,
     )
   }
-  const given = [...files.solution, ...files.editor]
-  const isTest = (path: string) => files.test.includes(path) || UNLISTED_TEST.test(path)
+  const isTest = (path: string) => files.test.includes(path) || track.isTest(path)
+  // Go lists the expected values of its tests among the files to show.
+  const given = [
+    ...files.solution,
+    ...files.editor.filter((path) => track === python || !isTest(path)),
+  ]
   // Every folder that starts with a dot is the platform's, and most give the answer away.
   const isStarter = (path: string) =>
     given.includes(path) ||
@@ -68,15 +89,19 @@ export function loadExercism(folder: string, name: string): Task {
   const texts = docs.map((doc) =>
     readText(join(folder, '.docs', doc), `${name}/.docs/${doc}`).trim(),
   )
+  const exercise = {
+    all,
+    starter: filterTree(all, isStarter),
+    tests: new Map(tests.map((path) => [path, listed(path)])),
+    solution: new Map(examples.map((path, index) => [places[index] as string, listed(path)])),
+  }
   return {
     name,
     folder,
     spec: `${texts.join('\n\n')}\n`,
-    starter: new Map([...all].filter(([path]) => isStarter(path))),
-    grading: { grader: 'pytest', hidden: new Map(tests.map((path) => [path, listed(path)])) },
-    solution: new Map(
-      examples.map((path, index) => [files.solution[index] as string, listed(path)]),
-    ),
+    starter: exercise.starter,
+    solution: exercise.solution,
+    ...(await explained(`${name}: `, () => track.open(exercise))),
     network: false,
     requiredTerms: [],
     secretParts: ['.'],

@@ -1,0 +1,120 @@
+// Reads a Harbor task's task.toml, and refuses what would not mean here what it means there.
+
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { parse } from 'smol-toml'
+import { z } from 'zod'
+import { messageOf, SetupError } from '../../../base/errors.ts'
+import { check } from '../../../base/input/check.ts'
+import { envSchema } from '../../../base/input/secrets.ts'
+import { readText } from '../../../base/input/text.ts'
+
+const seconds = z.number().positive().max(86_400).optional()
+const networkMode = z.enum(['public', 'no-network', 'none', 'allowlist']).optional()
+const phase = { timeout_sec: seconds, network_mode: networkMode }
+
+const environmentSchema = z.looseObject({
+  docker_image: z.string().min(1).optional(),
+  workdir: z.string().regex(/^\//, 'It must be an absolute path.').optional(),
+  cpus: z.number().positive().optional(),
+  memory_mb: z.int().positive().optional(),
+  memory: z
+    .string()
+    .regex(/^[\d.]+ ?[GM]i?B?$/i, 'Give a size such as "4G".')
+    .optional(),
+  env: envSchema,
+  allow_internet: z.boolean().optional(),
+  network_mode: networkMode,
+})
+
+const source = z.string().min(1)
+const artifactSchema = z.union([
+  source.transform((path) => ({ source: path, exclude: [], service: undefined })),
+  z.object({ source, exclude: z.array(z.string()).default([]), service: z.string().optional() }),
+])
+
+const fileSchema = z.looseObject({
+  agent: z.looseObject(phase).prefault({}),
+  verifier: z
+    .looseObject({
+      ...phase,
+      env: envSchema,
+      environment_mode: z.enum(['shared', 'separate']).optional(),
+      environment: environmentSchema.optional(),
+    })
+    .prefault({}),
+  solution: z.looseObject({ env: envSchema }).prefault({}),
+  environment: environmentSchema.prefault({}),
+  artifacts: z.array(artifactSchema).default([]),
+})
+
+export type HarborEnvironment = z.output<typeof environmentSchema>
+
+const NETWORKS = ['public', 'no-network', 'none']
+const IN_AN_ENVIRONMENT = {
+  network_mode: NETWORKS,
+  allowed_hosts: [],
+  gpus: [0],
+  tpu: [],
+  os: ['linux'],
+  mcp_servers: [],
+  healthcheck: [],
+  skills_dir: [],
+}
+
+/** Keys that would change what a trial means, and the values of each that do not. */
+const UNSUPPORTED: [key: string, harmless: unknown[]][] = [
+  ['steps', []],
+  ['agents', []],
+  ['agent.user', []],
+  ['agent.network_mode', NETWORKS],
+  ['verifier.user', []],
+  ['verifier.network_mode', NETWORKS],
+  ['verifier.collect', []],
+  ...['environment', 'verifier.environment'].flatMap((table) =>
+    Object.entries(IN_AN_ENVIRONMENT).map(([key, harmless]): [string, unknown[]] => [
+      `${table}.${key}`,
+      harmless,
+    ]),
+  ),
+]
+
+export function readHarborSettings(folder: string, name: string): z.output<typeof fileSchema> {
+  const shown = `${name}/task.toml`
+  const text = readText(join(folder, 'task.toml'), shown)
+  let data: unknown
+  try {
+    data = parse(text)
+  } catch (error) {
+    throw new SetupError(`${shown} is not valid TOML. ${messageOf(error)}`)
+  }
+  const settings = check(fileSchema, data, () => shown, 'key')
+  const refuse = (what: string) => {
+    throw new SetupError(
+      `${name} uses ${what}, which is not supported. Leave this task out, with "!${name}" in the list of tasks.`,
+    )
+  }
+  for (const [key, harmless] of UNSUPPORTED) {
+    const value = key.split('.').reduce((table, part) => Object(table)[part], data)
+    const unused = value === undefined || (Array.isArray(value) && value.length === 0)
+    if (!unused && !harmless.includes(typeof value === 'string' ? value.toLowerCase() : value)) {
+      refuse(typeof value === 'object' ? key : `${key} = ${JSON.stringify(value)}`)
+    }
+  }
+  for (const part of ['environment', 'tests']) {
+    for (const file of ['docker-compose.yaml', 'docker-compose.yml', 'compose.yaml']) {
+      const used = part === 'environment' || isSeparate(settings.verifier)
+      if (used && existsSync(join(folder, part, file)))
+        refuse(`several containers (${part}/${file})`)
+    }
+  }
+  const other = settings.artifacts.find(({ service = 'main' }) => service !== 'main')
+  if (other) refuse(`an artifact of the service ${other.service}`)
+  return settings
+}
+
+export const isSeparate = ({
+  environment_mode,
+  environment,
+}: z.output<typeof fileSchema>['verifier']) =>
+  environment_mode ? environment_mode === 'separate' : Boolean(environment)
