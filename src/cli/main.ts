@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.ts'
 import { addReading } from './commands/reading.ts'
 import { addRunning } from './commands/running.ts'
 import { addSetup } from './commands/setup.ts'
+import { addSuites } from './commands/suites.ts'
 
 const EPILOGUE = `
 To run the experiment files: npx vitest --project bench
@@ -20,6 +21,7 @@ export function program(): Command {
     .exitOverride()
     .addHelpText('after', EPILOGUE)
   addSetup(trials.commandsGroup('Before a run:'))
+  addSuites(trials.commandsGroup('Making tasks:'))
   addRunning(trials.commandsGroup('Running:'))
   addReading(trials.commandsGroup('Results:'))
   return trials

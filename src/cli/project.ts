@@ -34,7 +34,10 @@ export async function projectSettings({ config, project }: ProjectOptions): Prom
 
 /** Lends `use` the sandboxes and the store. Progress goes to stderr, and Ctrl-C cancels. */
 export async function withResources<T>(
-  use: (resources: RunResources, print: (text: string) => void) => Promise<T>,
+  use: (
+    resources: RunResources,
+    print: (text: string, to?: NodeJS.WriteStream) => void,
+  ) => Promise<T>,
   { quiet = false } = {},
 ): Promise<T> {
   const live = Boolean(process.stderr.isTTY) && !process.env.CI
@@ -48,9 +51,9 @@ export async function withResources<T>(
   const leave = resources.enter()
   process.once('SIGINT', cancel)
   try {
-    return await use(resources, (text) => {
+    return await use(resources, (text, to = process.stdout) => {
       progress.clear()
-      console.log(text)
+      to.write(`${text}\n`)
     })
   } finally {
     process.off('SIGINT', cancel)
