@@ -36,6 +36,8 @@ const withOpenclaw = (context, { url }, more = {}) =>
     openclaw: installedAgent(context, 'openclaw'),
     node: node24(context),
     bridged: [Number(new URL(url).port)],
+    // That turn takes as long as a trial, so only one test has it.
+    warmsUp: false,
     ...more,
   })
 
@@ -65,7 +67,7 @@ test('runs the real OpenClaw with its tools, whatever the wording, and reuses a 
     { text: 'Done.' },
   ]
   await using provider = await startModel([...script, ...solving('openclaw').map(wrapped)])
-  const nemoclaw = withOpenclaw(context, provider, { version: 'nemoclaw v0.0.143' })
+  const nemoclaw = withOpenclaw(context, provider, { version: 'nemoclaw v0.0.143', warmsUp: true })
   const more = { options: { nemoclaw: { reuse: true } }, env: { ...nemoclaw.env, ...provider.env } }
   const { arms, json, progress } = await runArms(
     projectWithTasks(),
@@ -88,7 +90,7 @@ test('runs the real OpenClaw with its tools, whatever the wording, and reuses a 
   expect(json).not.toContain(dummyKey)
   expect(nemoclaw.calls('onboard')).toHaveLength(1)
   expect([nemoclaw.sandboxes(), nemoclaw.refusals()]).toEqual([[], []])
-})
+}, 600_000)
 
 test('tells a timeout spent on a failing provider from a slow model’s, and keeps the usage of both', async (context) => {
   const work = { calls: [shell(SOLVE)], usage }

@@ -117,7 +117,8 @@ test('moves an experiment from one sandbox to another by one word', async (conte
     messages.some(({ role }) => role === 'tool') ? { text: 'Done.' } : { calls: [shell(SOLVE)] },
   )
   const [path, node] = [installedAgent(context, 'openclaw'), node24(context)]
-  const nemoclaw = standIn(context, { openclaw: path, node })
+  const bridged = [Number(new URL(provider.url).port)]
+  const nemoclaw = standIn(context, { openclaw: path, node, bridged, warmsUp: false })
   const files = {
     'vitest.config.ts': config({ docker: testEngine(context) }),
     'a.exp.ts': experiment(

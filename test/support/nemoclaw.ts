@@ -8,7 +8,7 @@ import { need } from './programs.ts'
 
 /**
  * Installs the stand-in for NemoClaw in a new home folder. `settings` may have `version`, `v1`,
- * `bridged` ports, `onboardMs`, `failOnboarding`, `failDestroying`, and the paths of a `node` and a real `openclaw`.
+ * `bridged` ports, `warmsUp`, `onboardMs`, `failOnboarding`, `failDestroying`, and the paths of a `node` and a real `openclaw`.
  */
 export function standIn(context, settings = {}) {
   const bwrap = findProgram('bwrap', process.env.PATH)

@@ -71,13 +71,18 @@ export function loadHarbor(folder: string, name: string, { env: host }: Checkout
   const network = networkOf(agent.network_mode, environment)
   const taken = [...new Set(resolved.flatMap((one) => one.taken))]
   const scripts = part('solution')
+  const spec = readText(join(folder, 'instruction.md'), `${name}/instruction.md`).replace(
+    CANARY_LINES,
+    '',
+  )
+  if (!spec.trim())
+    throw new SetupError(
+      `${name}/instruction.md is empty. Write the task there, or leave it out with "!${name}".`,
+    )
   return {
     name,
     folder,
-    spec: readText(join(folder, 'instruction.md'), `${name}/instruction.md`).replace(
-      CANARY_LINES,
-      '',
-    ),
+    spec,
     // Beside a Dockerfile, those files are only there to build the image from.
     starter: files && !files.has('Dockerfile') ? files : new Map(),
     grading: {
