@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { chmodSync, readFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -138,6 +138,24 @@ describe.for(['docker', 'podman'])('%s', (name) => {
     child.kill('SIGKILL')
     await eventually(containers).toBe('')
     expect(sleep.alive()).toBe(0)
+  })
+
+  test('keeps the work of an agent that had ended when Vitest was killed', async (context) => {
+    const p = project({
+      'vitest.config.ts': config(inDocker(context, name).options),
+      'a.exp.ts': experiment(
+        `trial('a', { task, n: 1, agent: command({ run: '${SOLVE}; date +%s%3N' }) })`,
+      ),
+    })
+    const { child, done } = p.startBench()
+    const unsaved = join(p.root, '.trials/unsaved')
+    const kept = () => readdirSync(join(unsaved, readdirSync(unsaved)[0]))
+    await expect.poll(kept, { interval: 5, timeout: 120_000 }).toContain('note')
+    child.kill('SIGKILL')
+    const killedAt = Date.now()
+    await done
+    const [trial] = (await p.run()).arms.a.trials
+    expect([trial.testsPassed, Number(trial.reply) <= killedAt]).toEqual([true, true])
   })
 
   test('removes what a dead run left, and nobody else’s container', async (context) => {

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { Readable } from 'node:stream'
 import { closeOf } from './child.ts'
 import type { RescuePlan } from './sandbox.ts'
 
@@ -29,6 +30,8 @@ export function startRescuer({ line, env, hold }: RescuePlan, folder: string): R
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore', ...hold],
   })
+  // Node stops reading a stream that it lends to a child, and the rescuer reads none of them.
+  for (const stream of hold) if (stream instanceof Readable) stream.resume()
   const closed = closeOf(child)
   child.stdin?.on('error', () => {})
   waiting++
