@@ -5,6 +5,7 @@ import { isGone } from '../child.ts'
 import type { Engine } from './engine.ts'
 
 const LABEL = 'vitest-trials'
+const RESCUE_MS = 120_000
 const NAMESPACE = '/proc/self/ns/pid'
 
 // A process id means something only on one machine, and in one of its containers.
@@ -22,7 +23,15 @@ export async function removeLeftovers(engine: Engine, signal: AbortSignal): Prom
   const { stdout } = await engine.run(['container', 'inspect', '--format', format, ...ids], signal)
   const left = stdout.split('\n').flatMap((line) => {
     const [id = '', status = '', machine, pid] = line.split(':')
-    return /exited|dead|stopped/.test(status) || (machine === here && isGone(Number(pid))) ? id : []
+    const isOrphan = machine === here && isGone(Number(pid))
+    return isOrphan || /exited|dead|stopped/.test(status) ? { id, status } : []
   })
-  if (left.length > 0) await engine.run(['rm', '--force', '--volumes', ...left], signal)
+  if (left.length === 0) return
+  // One that still runs is held by a rescuer, and ends by itself once its work is saved.
+  const held = left.filter(({ status }) => status === 'running').map(({ id }) => id)
+  if (held.length > 0) {
+    const patience = AbortSignal.any([signal, AbortSignal.timeout(RESCUE_MS)])
+    await engine.run(['wait', ...held], patience).catch(() => {})
+  }
+  await engine.run(['rm', '--force', '--volumes', ...left.map(({ id }) => id)], signal)
 }
