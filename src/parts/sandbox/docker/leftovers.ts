@@ -1,5 +1,6 @@
 import { existsSync, readlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
+import { withDeadline } from '../../../base/deadline.ts'
 import { hashData } from '../../../base/hash.ts'
 import { isGone } from '../child.ts'
 import type { Engine } from './engine.ts'
@@ -29,9 +30,7 @@ export async function removeLeftovers(engine: Engine, signal: AbortSignal): Prom
   if (left.length === 0) return
   // One that still runs is held by a rescuer, and ends by itself once its work is saved.
   const held = left.filter(({ status }) => status === 'running').map(({ id }) => id)
-  if (held.length > 0) {
-    const patience = AbortSignal.any([signal, AbortSignal.timeout(RESCUE_MS)])
-    await engine.run(['wait', ...held], patience).catch(() => {})
-  }
+  if (held.length > 0)
+    await withDeadline(signal, RESCUE_MS, (deadline) => engine.run(['wait', ...held], deadline))
   await engine.run(['rm', '--force', '--volumes', ...left.map(({ id }) => id)], signal)
 }
