@@ -42,7 +42,9 @@ function declareCanary({ global }, runtime, testPath, snapshotMatchersChanged) {
 
 /** `runners` pairs each project's id with the path of its own test runner. */
 module.exports = (runners) => (globalConfig, config, environment, runtime, testPath, send) => {
-  for (const method of ['requireModule', 'unstable_importModule']) {
+  // Jest 24 and older can't import modules.
+  const methods = ['requireModule', 'unstable_importModule'].filter((name) => name in runtime)
+  for (const method of methods) {
     const load = runtime[method].bind(runtime)
     runtime[method] = (path, ...rest) => {
       if (path !== testPath || rest[0]) return load(path, ...rest)

@@ -42,6 +42,12 @@ test.for([
     'Keep the order\n\nSort last',
   ],
   [
+    [
+      'Auto merge of #7 - a:order, r=b\n\nKeep the order\n\nThis change is [<img src="https://reviewable.io/b.svg"/>](https://reviewable.io/7)',
+    ],
+    'Keep the order',
+  ],
+  [
     ['順序を保つ\n\n空のリストでも動く\n\nNote: a UTF-8 name stays.\x1b[31m'],
     '順序を保つ\n\n空のリストでも動く\n\nNote: a UTF-8 name stays.',
   ],

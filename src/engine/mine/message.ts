@@ -8,6 +8,7 @@ const BOOKKEEPING = [
   /^([\w]+-)+(by|to|id|on|url|with|ref|from|trailer):\s/i,
   /^(cc|link|bug|ticket|jira|reviewers?|differential revision|changelog):\s/i,
   /^Merged? (pull request|branch|remote-tracking branch|tag|in|commit|[0-9a-f]{7,} into) /,
+  /^(Auto|Rollup) merge of #\d+|^This change is \[<img src="https:\/\/reviewable/,
   /^See merge request |^\(cherry picked from |^# ?Conflicts:|^#\t|^Approved-by|^\W*Generated with /,
   /^[-*] +\[[ xX]\]|^[-=_*]{3,}$/,
   new RegExp(`^[-*\\s(]*(${CLOSING}*${REFERENCE}[\\s,.;)]*(and )?)+$`, 'i'),

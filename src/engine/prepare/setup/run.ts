@@ -75,7 +75,8 @@ async function runSetup(
   const redactor = new Redactor([...Object.values(secrets), ...logins])
 
   const starter = asStarter(task.starter)
-  onWork(`setting up ${task.name}: ${run}`)
+  // A line that we worked out can fill a screen. Advice on a failure shows it whole.
+  onWork(`setting up ${task.name}: ${run.replace(/^(.{60}).+/s, '$1…')}`)
   const sandbox = await sandboxes.create(
     {
       workspace: starter,
