@@ -12,6 +12,8 @@ export type {
   StyleName,
 } from './data/arm.ts'
 export type { CompareOptions, RaceOptions } from './data/comparison.ts'
+export type { McpServer } from './data/extensions.ts'
+export type { JudgeOptions, JudgeVerdict } from './data/judge.ts'
 export type { MeasureName, Metric, RateName } from './data/metrics.ts'
 export type {
   FullRecord,
@@ -38,11 +40,13 @@ export {
   scripted,
 } from './vitest/worker/agents.ts'
 export type { Arm } from './vitest/worker/arm.ts'
+export { edited, linesChanged, ran, usedSkill, usedTool } from './vitest/worker/behaviour.ts'
 export { checkTask } from './vitest/worker/check.ts'
 export { compare } from './vitest/worker/compare.ts'
 export { file, gitFile } from './vitest/worker/files.ts'
 export { gate } from './vitest/worker/gate.ts'
 export { featureList } from './vitest/worker/harness.ts'
+export { type Judge, judge } from './vitest/worker/judge.ts'
 export type { ArmGroup } from './vitest/worker/matrix.ts'
 export { measure, rate } from './vitest/worker/metrics.ts'
 export type { AgentSetting, ArmOptions } from './vitest/worker/options.ts'

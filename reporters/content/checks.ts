@@ -1,4 +1,5 @@
 import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
+import { quantityName } from '../../src/analysis/summary/quantity.ts'
 import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { compact } from '../../src/base/units.ts'
 import type { MeasureName } from '../../src/data/metrics.ts'
@@ -74,6 +75,6 @@ export function checkTable({ arms, comparisons }: ExperimentSummary, verbose: bo
     ...CHECK_RATE_NAMES.filter((on) => arms.some(({ rates }) => rates[on].n > 0)).map((on) =>
       rate(on, CHECK_RATES[on].title),
     ),
-    ...own.map((metric) => rate(metric.name, metric.name)),
+    ...own.map((metric) => rate(metric.name, quantityName({ on: metric }))),
   )
 }

@@ -5,13 +5,20 @@ import { plural } from '../../src/base/units.ts'
 import { listCounts } from '../../src/base/words.ts'
 import { clip, inert } from '../terminal/text.ts'
 import { describeRegrading } from './diagnosis.ts'
+import { notesOnJudge } from './judges.ts'
 
 const CAUSE_WIDTH = 200
 
 export const SCRIPTED = 'Scripted model: these figures are no evidence about any real model.'
 
 /** What a reader must know before trusting an experiment's table. */
-export function notesOn({ arms, warnings, regraded, diagnoses }: ExperimentSummary): string[] {
+export function notesOn({
+  arms,
+  warnings,
+  regraded,
+  diagnoses,
+  judges,
+}: ExperimentSummary): string[] {
   const where = (some: ArmSummary[]) =>
     some.length === arms.length ? '' : ` (${some.map(({ name }) => name).join('; ')})`
   const scripted = arms.filter((arm) => arm.scripted)
@@ -36,6 +43,7 @@ export function notesOn({ arms, warnings, regraded, diagnoses }: ExperimentSumma
         : `Trials ran from ${least} to ${most} at a time, so their times and timeouts are not like for like.`),
     drawn.length > 0 &&
       `Tasks in doubt were drawn more often${where(drawn)}, so an arm's rates and means are weighted to match. Their intervals do not allow for the stop. Counts and totals are not weighted.`,
+    ...judges.flatMap(notesOnJudge),
     ...new Set(arms.flatMap(({ notes }) => notes)),
     ...auditNotes(arms),
     ...arms.flatMap(notesOnArm),

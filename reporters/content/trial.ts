@@ -59,6 +59,8 @@ function partOf(event: TranscriptEvent & { atMs: number }): Part {
     const title = `${at}result${event.masked ? ', with a masked failure' : event.failed ? ', failed' : ''}`
     return { title, text: event.output, kind: event.failed || event.masked ? 'failure' : 'text' }
   }
+  if (event.type === 'turn')
+    return { title: `${at}follow-up message`, text: event.text, kind: 'text' }
   if (event.type !== 'command') return { title: at + event.type, text: event.text, kind: 'text' }
   const { run, code, stdout, stderr } = event
   return {
@@ -112,6 +114,12 @@ export function sectionsOf(trial: ExportedTrial): { name: string; parts: Part[] 
         return part(kind, messages.join('\n'), 'failure')
       }),
     ],
+    Judges: trial.verdicts.flatMap(({ judge, expectation, repeat, passed, reason }) => {
+      const verdict = passed === null ? 'no verdict' : passed ? 'pass' : 'fail'
+      const title = `${judge}${repeat > 1 ? `, repeat ${repeat}` : ''}: ${verdict}`
+      const text = [expectation, reason].filter(Boolean).join('\n') || 'It gave no reason.'
+      return part(title, text, passed ? 'text' : 'failure')
+    }),
   }
   return Object.entries(sections).flatMap(([name, parts]) =>
     parts.length > 0 ? { name, parts } : [],

@@ -9,6 +9,8 @@ interface Step {
   observation?: { results: { source_call_id?: string; content: string }[] }
 }
 
+const SOURCES = { note: 'system', turn: 'user', message: 'agent' } as const
+
 /** Each trial as a trajectory of the Agent Trajectory Interchange Format. */
 export async function* trajectoriesOf(run: StoredRun) {
   for (const { place, arm, trial: stored } of trialsOf(run)) {
@@ -68,7 +70,7 @@ function stepsOf({ prompt, transcript, reply }: ExportedTrial): Step[] {
     else if (event.type === 'command') {
       call(`command_${index}`, 'shell', { command: event.run })
       result(`command_${index}`, `exit code: ${event.code}\n${event.stdout}${event.stderr}`)
-    } else steps.push({ source: event.type === 'note' ? 'system' : 'agent', message: event.text })
+    } else steps.push({ source: SOURCES[event.type], message: event.text })
   }
   if (reply && steps.at(-1)?.message !== reply) steps.push({ source: 'agent', message: reply })
   return steps

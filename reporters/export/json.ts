@@ -6,7 +6,7 @@ import {
 } from '../../src/analysis/summary/summary.ts'
 import { decodeLeniently } from '../../src/base/input/text.ts'
 import type { AuditFinding, State, TrialRecord } from '../../src/data/record.ts'
-import type { TranscriptEvent } from '../../src/data/transcript.ts'
+import { earlierReplies, type TranscriptEvent } from '../../src/data/transcript.ts'
 import type { StoredRun } from '../../src/store/read.ts'
 import type { GradeVersion, StoredTrial } from '../../src/store/stored-trial.ts'
 import { trialsOf } from './rows.ts'
@@ -104,11 +104,13 @@ export async function exportedTrial(trial: StoredTrial): Promise<ExportedTrial> 
   const answer = await trial.bytes('answer')
   const grade = await trial.grade()
   const scores = trial.scores()
+  const [reply, transcript] = [await text('reply'), await trial.transcript()]
   return {
     ...trial.figures,
     spec: await text('spec'),
     prompt: (await text('prompt')) ?? '',
-    reply: await text('reply'),
+    reply,
+    replies: [...earlierReplies(transcript), reply],
     answer: answer && decodeLeniently(answer),
     testResults: grade?.results ?? [],
     testProblem: grade?.problem ?? null,
@@ -117,7 +119,7 @@ export async function exportedTrial(trial: StoredTrial): Promise<ExportedTrial> 
     lintOutput: scores.lint?.output ?? null,
     findings: Object.values(scores).flatMap(({ findings }) => findings ?? []),
     diff: await text('diff'),
-    transcript: await trial.transcript(),
+    transcript,
     states: await trial.states(),
   }
 }

@@ -2,6 +2,7 @@ import { diffLines } from 'diff'
 import type { ArmSummary } from '../../src/analysis/summary/arm.ts'
 import { summarizeArm } from '../../src/analysis/summary/arm.ts'
 import type { Diagnosis } from '../../src/analysis/summary/diagnosis.ts'
+import { quantityName } from '../../src/analysis/summary/quantity.ts'
 import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { plural, when } from '../../src/base/units.ts'
 import { listNames } from '../../src/base/words.ts'
@@ -68,8 +69,8 @@ ${section('History', await history(db, summary, until))}
 }
 
 function ratePlots({ arms }: ExperimentSummary): (Html | false)[] {
-  const own = (arms[0]?.metrics ?? []).flatMap(({ name, kind }) =>
-    kind === 'rate' ? [[name, name]] : [],
+  const own = (arms[0]?.metrics ?? []).flatMap((on) =>
+    on.kind === 'rate' ? [[on.name, quantityName({ on })]] : [],
   )
   const shown = ([on]: string[]) =>
     on !== 'falseDone' ||

@@ -6,7 +6,7 @@ type ToolCall = Extract<TranscriptEvent, { type: 'tool_call' }>
 const EDITING_TOOL = /write|edit|patch|file_change/i
 const NOT_A_FILE = /todo|stdin/i
 const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
-const SKILL_FILE = /([^/]+)\/SKILL\.md$/
+export const SKILL_FILE = /([^/*]+)\/SKILL\.md$/
 // Codex reports each line as the argument of the shell that it starts.
 const SHELL_WRAPPER = /^\S*\b(?:ba|z)?sh -l?c (.+)$/s
 const SHELL_PIECE = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs
@@ -39,10 +39,12 @@ export function effectOf({
 }: Pick<ToolCall, 'name' | 'input' | 'effect'>): Effect {
   if (effect) return effect
   const fields: Record<string, unknown> = Object(input)
+  // A server's tool runs no shell line of the agent's, whatever its fields are named.
+  if (name.includes('__') && !EDITING_TOOL.test(name)) return { type: 'tool' }
   if (EDITING_TOOL.test(name) && !NOT_A_FILE.test(name)) {
     const paths = pathsIn(fields)
     // A server's tool may write to anything, and is an edit only if it names a file.
-    if (paths.length > 0 || !name.startsWith('mcp__')) return { type: 'edit', paths }
+    if (paths.length > 0 || !name.includes('__')) return { type: 'edit', paths }
   }
   const { command, skill } = fields
   if (/^skill$/i.test(name) && typeof skill === 'string') return { type: 'skill', name: skill }

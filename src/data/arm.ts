@@ -1,3 +1,4 @@
+import type { McpServer } from './extensions.ts'
 import type { ModelSettings, Price } from './model.ts'
 
 export interface Limits {
@@ -62,6 +63,14 @@ export interface CommandOptions extends Partial<GatewayOptions> {
 }
 
 export interface CliOptions extends GatewayOptions {
+  /** Folders that hold a `SKILL.md`, or folders of such folders, from the project root. */
+  skills?: string | readonly string[]
+  /** MCP servers by name, as under `mcpServers` in a `.mcp.json`. */
+  mcp?: Record<string, McpServer>
+  /** The reasoning effort, by the program's own name for it, such as `low` or `high`. */
+  effort?: string
+  /** Files or folders of yours that a server or hook needs, shown read-only at their absolute paths. */
+  mount?: string | readonly string[]
   /** Words to add to the program's arguments. */
   args?: readonly string[]
   env?: Record<string, string>

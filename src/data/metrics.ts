@@ -57,6 +57,23 @@ export interface Metric<Kind extends 'rate' | 'measure' = 'rate' | 'measure'> {
   readonly better: 'higher' | 'lower'
   /** The scorer that gives it. Absent for a function of the record. */
   readonly scorer?: string
+  /** Set where it is read from what the agent did. */
+  readonly behaviour?: Behaviour
+  /** Set where it is a model's opinion: a short hash of that model and its rubric. */
+  readonly judged?: string
+}
+
+export type Behaviour =
+  | { ran: { source: string; flags: string } }
+  | { edited: readonly string[] }
+  | { usedSkill: string }
+  | { usedTool: string }
+  | 'linesChanged'
+
+/** The rate at which a skill or tool is used. */
+export function useRate(of: 'usedSkill' | 'usedTool', name: string): Metric<'rate'> {
+  const behaviour = of === 'usedSkill' ? { usedSkill: name } : { usedTool: name }
+  return { name: `${of}(${name})`, kind: 'rate', better: 'higher', behaviour }
 }
 
 /** The name of a scorer's value. It goes wherever a rate or measure does. */
@@ -78,3 +95,7 @@ export interface Rate {
 
 /** The estimate of a rate whose n is not 0. */
 export const shareOfRate = ({ weighted, count, n }: Rate) => weighted ?? count / n
+
+/** The first metric of each name. */
+export const distinctMetrics = (metrics: Metric[]) =>
+  metrics.filter((metric, index) => metrics.findIndex(({ name }) => name === metric.name) === index)

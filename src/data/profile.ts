@@ -1,4 +1,5 @@
 import type { DeclaredArm } from './arm.ts'
+import type { JudgeDescription } from './judge.ts'
 import type { Metric } from './metrics.ts'
 import type { Material } from './tally.ts'
 
@@ -58,6 +59,9 @@ export interface ArmDescription {
   /** Such as 2/4, where it has only a share of its trials. */
   shard?: string
   notes: string[]
+  judges?: JudgeDescription[]
+  /** A rate for each skill and MCP server that the arm gives its agent. */
+  uses?: Metric[]
   /** The user's own rates and measures. */
   metrics?: Metric[]
   /** What may end it before `maxN` trials a task. */

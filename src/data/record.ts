@@ -1,3 +1,4 @@
+import type { JudgeVerdict } from './judge.ts'
 import type { Action, TranscriptEvent } from './transcript.ts'
 
 export type State =
@@ -33,6 +34,7 @@ export const DISTURBANCES = [
   'killed',
   'request_rejected',
   'slow_reply',
+  'not_loaded',
 ] as const
 
 export type Disturbance = (typeof DISTURBANCES)[number]
@@ -136,10 +138,23 @@ export interface Conditions {
   worker: string | null
 }
 
+/** What a trial's agent did. Each is null where it can't be known. */
+export interface Conduct {
+  /** The paths that it added, changed or deleted, as its diff has them. */
+  changedFiles: string[] | null
+  /** Lines added and removed, outside binary files. */
+  changedLines: number | null
+  /** The shell lines that it ran, in order. */
+  commands: string[] | null
+  skillsUsed: string[] | null
+  /** By the agent's own names. A server's tool is `mcp__SERVER__TOOL` for every agent. */
+  toolsUsed: string[] | null
+}
+
 export type OwnValues = Record<string, number | boolean | null>
 
 /** A trial's figures. Its tokens and cost include those of its discarded attempts. */
-export interface TrialFigures extends Spend, Conditions, Checks {
+export interface TrialFigures extends Spend, Conditions, Checks, Conduct {
   id: string
   /** The trial's number within its arm and task, from 1. */
   number: number
@@ -165,6 +180,8 @@ export interface TrialFigures extends Spend, Conditions, Checks {
   own: OwnValues
   /** The values of its arm's scorers, by name. */
   scores: OwnValues
+  /** Every answer of its arm's judges, with the reason. */
+  verdicts: JudgeVerdict[]
   startedAt: string
   agentMs: number | null
   transformMs: number | null
@@ -177,6 +194,8 @@ export interface TrialFigures extends Spend, Conditions, Checks {
 export interface TrialRecord extends TrialFigures {
   prompt: string
   reply: string | null
+  /** The reply of each turn that began. The last is `reply`. */
+  replies: (string | null)[]
   /** The file that the arm names as its `answer`, or else the reply. Null where there is no such file. */
   answer: string | null
   /** A result for each test that the reference solution passes. */

@@ -41,4 +41,11 @@ export type TranscriptEvent =
       stderr: string
       truncated: boolean
     }
-  | { type: 'note'; text: string }
+  /** `skill` is one that the user's message invoked by name, which takes no tool call. */
+  | { type: 'note'; text: string; skill?: string }
+  /** A follow-up message of the user's. `answered` is the reply that ended the turn before it. */
+  | { type: 'turn'; text: string; answered: string | null }
+
+/** The replies that a follow-up message came after. */
+export const earlierReplies = (transcript: TranscriptEvent[]) =>
+  transcript.flatMap((event) => (event.type === 'turn' ? [event.answered] : []))

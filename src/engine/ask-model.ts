@@ -1,20 +1,16 @@
-import { setTimeout } from 'node:timers/promises'
-import { withDeadline } from '../base/deadline.ts'
-import { explained, messageOf, SetupError } from '../base/errors.ts'
+import { explained, SetupError } from '../base/errors.ts'
 import { hashData } from '../base/hash.ts'
 import { check, strict } from '../base/input/check.ts'
 import { positiveInt } from '../base/input/values.ts'
 import { cannotPrice } from '../parts/agent/pricing.ts'
+import { askModel } from '../parts/provider/ask.ts'
 import { chooseModel, isPaid } from '../parts/provider/choose.ts'
-import { ModelError, retryDelayMs, type Usage } from '../parts/provider/model.ts'
 import { ownModel } from '../parts/provider/schema.ts'
 import { findRewrite, saveRewrite } from '../store/rewrites.ts'
 import type { Database } from '../store/tables.ts'
 import { transact } from '../store/transact.ts'
 import type { Spending } from './dispatch/budget.ts'
 import type { Settings } from './settings.ts'
-
-const CALL_MS = 600_000
 
 const schema = strict({ ...ownModel, maxOutputTokens: positiveInt.default(4096) })
 
@@ -71,41 +67,15 @@ export async function askOnce(
   if (!spending.allows(model, settings.budgetUsd))
     throw new SetupError(`The ${noun} by ${name} was not made. ${spending.stop}`)
 
-  const request = {
-    system,
-    messages: [{ role: 'user' as const, text: prompt }],
-    tools: [],
-    maxOutputTokens,
-    trial: 1,
-    think: false,
-  }
-  for (let failures = 0; ; failures++) {
-    const start = performance.now()
-    let usage: Usage | undefined
-    const onUsage = (told: Usage) => {
-      usage = told
-    }
-    const reply = await withDeadline(signal, CALL_MS, (deadline) =>
-      model.complete(request, { signal: deadline, onUsage }),
-    ).catch((error: Error) => error)
-    const costUsd = (usage && price?.(usage)) ?? null
-    spending.add(model, costUsd ?? 0, false)
-    const spend = {
-      inputTokens: usage?.inputTokens ?? null,
-      outputTokens: usage?.outputTokens ?? null,
-      costUsd,
-    }
-    if (!(reply instanceof Error) && reply.stop === 'end') {
-      const made = { text: reply.text, ms: Math.round(performance.now() - start), ...spend }
-      await transact(db, (tx) => saveRewrite(tx, key, made, null))
-      return { text: reply.text, stored: false, costUsd }
-    }
-    const wait = reply instanceof ModelError ? retryDelayMs(reply, failures) : undefined
-    const cause =
-      reply instanceof Error
-        ? messageOf(reply)
-        : 'It refused, or its reply was cut off. Raise maxOutputTokens.'
-    if (wait === undefined) throw new SetupError(`The ${noun} by ${name} failed. ${cause}`)
-    await setTimeout(wait, undefined, { signal })
-  }
+  const start = performance.now()
+  const answer = await askModel(
+    { model, price },
+    { system, prompt, maxOutputTokens, trial: 1 },
+    signal,
+  )
+  spending.add(model, answer.costUsd ?? 0, false)
+  if (answer.text === null) throw new SetupError(`The ${noun} by ${name} failed. ${answer.fault}`)
+  const made = { ...answer, ms: Math.round(performance.now() - start) }
+  await transact(db, (tx) => saveRewrite(tx, key, made, null))
+  return { text: answer.text, stored: false, costUsd: answer.costUsd }
 }

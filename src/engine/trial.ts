@@ -81,6 +81,7 @@ export async function runTrial(attempt: Attempt): Promise<void> {
     const scoreWith = await prepareScoring(attempt, work, testResults)
     for (const [fingerprint, scorer] of scorers) {
       const score = await scoreWith(scorer)
+      result.judgeUsd = (result.judgeUsd ?? 0) + (score.verdict?.costUsd ?? 0)
       await log.saveScore(fingerprint, { [scorer.name]: score }, isLast())
     }
   } finally {

@@ -10,7 +10,7 @@ import type {
 } from '../data/record.ts'
 import type { TranscriptEvent } from '../data/transcript.ts'
 import { countPassed, failedIn, type Grade } from '../parts/grader/grade.ts'
-import type { StoredScore } from '../parts/scorer/scorer.ts'
+import { isSettled, type StoredScore } from '../parts/scorer/scorer.ts'
 import { putBlob, putTree } from './blobs.ts'
 import { type AttemptLock, changeState, endAttempt, type Failure } from './ownership.ts'
 import type { Database, GradeCaveat } from './tables.ts'
@@ -125,16 +125,27 @@ export class AttemptLog {
     })
   }
 
-  /** `scores` are by the scorer's name. */
+  /** `scores` are by the scorer's name. They take the place only of ones that are not settled. */
   saveScore(
     fingerprint: string,
     scores: Record<string, StoredScore>,
     last: boolean,
   ): Promise<void> {
-    const row = { trial_id: this.#ids.trial_id, fingerprint, result: JSON.stringify(scores) }
-    return this.#writeResult(last, (db) =>
-      db.insertInto('scores').values(row).onConflict(keepFirst).execute(),
-    )
+    const { trial_id } = this.#ids
+    return this.#writeResult(last, async (db) => {
+      const query = db.selectFrom('scores').select('result').where('trial_id', '=', trial_id)
+      const stored = await query.where('fingerprint', '=', fingerprint).executeTakeFirst()
+      const earlier: typeof scores = JSON.parse(stored?.result ?? '{}')
+      if (stored && isSettled(earlier)) return
+      const result = JSON.stringify(withEarlierCost(scores, earlier))
+      await db
+        .insertInto('scores')
+        .values({ trial_id, fingerprint, result })
+        .onConflict((conflict) =>
+          conflict.columns(['trial_id', 'fingerprint']).doUpdateSet({ result }),
+        )
+        .execute()
+    })
   }
 
   /** Ends an attempt that found nothing left to do. */
@@ -176,4 +187,17 @@ export class AttemptLog {
   async #write(change: (db: Database) => Promise<unknown>): Promise<void> {
     await this.#writes(() => transact(this.#db, change))
   }
+}
+
+function withEarlierCost(
+  scores: Record<string, StoredScore>,
+  earlier: Record<string, StoredScore>,
+) {
+  const entries = Object.entries(scores).map(([name, score]) => {
+    const { verdict } = score
+    const paidUsd = earlier[name]?.verdict?.costUsd
+    if (!verdict || !paidUsd) return [name, score]
+    return [name, { ...score, verdict: { ...verdict, costUsd: paidUsd + (verdict.costUsd ?? 0) } }]
+  })
+  return Object.fromEntries(entries)
 }

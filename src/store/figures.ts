@@ -1,7 +1,9 @@
 import type { Selectable } from 'kysely'
 import { hashBytes } from '../base/hash.ts'
+import { judgementOf } from '../data/judge.ts'
 import {
   type Conditions,
+  type Conduct,
   type DiscardedAttempt,
   NOTHING_KNOWN,
   type Spend,
@@ -53,9 +55,10 @@ export function mainAttempt({ attempts, outcome }: TrialRows) {
   return paid ?? (attempts.at(-1) as TrialRows['attempts'][number])
 }
 
-export function figuresFromRows(rows: TrialRows): TrialFigures {
+export function figuresFromRows(rows: TrialRows, conduct: Conduct): TrialFigures {
   const { trial, cell, attempts, outcome, grades } = rows
   const scores = scoresOf(rows)
+  const verdicts = Object.values(scores).flatMap(({ verdict }) => verdict ?? [])
   const grade = currentGrade(rows)
   const judged = (grade || !cell.grade_fingerprint) && rows.scores.length === scorersOf(cell).length
   const counted = judged ? outcome : undefined
@@ -76,10 +79,13 @@ export function figuresFromRows(rows: TrialRows): TrialFigures {
     tests: counted && grade ? { passed: grade.passed, total: grade.total } : null,
     claim: outcome?.claim ?? null,
     changed: outcome?.diff && !outcome.snapshot ? outcome.diff !== NO_DIFF : null,
+    ...conduct,
     ...checkFields(scores),
-    scores: Object.fromEntries(
-      Object.values(scores).flatMap(({ values }) => Object.entries(values)),
-    ),
+    scores: Object.fromEntries([
+      ...Object.values(scores).flatMap(({ values }) => Object.entries(values)),
+      ...verdicts.map(({ judge }) => [judge, judgementOf(verdicts, judge)]),
+    ]),
+    verdicts,
     own: JSON.parse(trial.own ?? '{}'),
     startedAt: mainAttempt(rows).started_at,
     agentMs: outcome?.agent_ms ?? null,

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { hashBytes } from '../base/hash.ts'
+import { isSettled } from '../parts/scorer/scorer.ts'
 import { putBlob } from './blobs.ts'
 import type { Database, Step } from './tables.ts'
 import { keepFirst } from './transact.ts'
@@ -111,10 +112,16 @@ export async function enrol(db: Database, cell: Enrolment): Promise<EnrolledTria
     const rows = await db
       .selectFrom(table)
       .select(['trial_id', 'fingerprint'])
+      .$if(table === 'scores', (query) => query.select('result'))
       .where('trial_id', 'in', ids)
       .execute()
     const done = new Set(
-      rows.filter((row) => row.fingerprint === wanted).map((row) => row.trial_id),
+      rows
+        .filter(
+          ({ fingerprint, result = '{}' }) =>
+            fingerprint === wanted && isSettled(JSON.parse(result)),
+        )
+        .map((row) => row.trial_id),
     )
     return {
       ever: new Set(rows.map((row) => row.trial_id)),

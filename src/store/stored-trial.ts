@@ -1,4 +1,4 @@
-import type { State, TrialFigures } from '../data/record.ts'
+import type { Conduct, State, TrialFigures } from '../data/record.ts'
 import type { StoredScore } from '../parts/scorer/scorer.ts'
 import { getBlob, getFile } from './blobs.ts'
 import type { TrialRows } from './figures.ts'
@@ -22,8 +22,8 @@ export class StoredTrial {
   readonly #db: Database
   readonly #rows: TrialRows
 
-  constructor(db: Database, rows: TrialRows) {
-    this.figures = figuresFromRows(rows)
+  constructor(db: Database, rows: TrialRows, conduct: Conduct) {
+    this.figures = figuresFromRows(rows, conduct)
     this.#db = db
     this.#rows = rows
   }

@@ -1,4 +1,5 @@
 import type { Selectable } from 'kysely'
+import { readConduct } from './conduct.ts'
 import { scorersOf } from './figures.ts'
 import { StoredTrial } from './stored-trial.ts'
 import type { Database, Tables } from './tables.ts'
@@ -33,19 +34,19 @@ export async function readTrials(
     .select(['reused', 'own', 'weight', 'text as rewrite', 'ms as rewrite_ms'])
     .orderBy('trials.number')
     .execute()
-  return trials
-    .filter(({ id }) => attempts.has(id))
-    .map(
-      (trial) =>
-        new StoredTrial(db, {
-          trial,
-          cell,
-          attempts: attempts.get(trial.id) ?? [],
-          outcome: outcomes.get(trial.id)?.[0],
-          grades: grades.get(trial.id) ?? [],
-          scores: scores.get(trial.id) ?? [],
-        }),
-    )
+  const read: StoredTrial[] = []
+  for (const trial of trials.filter(({ id }) => attempts.has(id))) {
+    const rows = {
+      trial,
+      cell,
+      attempts: attempts.get(trial.id) ?? [],
+      outcome: outcomes.get(trial.id)?.[0],
+      grades: grades.get(trial.id) ?? [],
+      scores: scores.get(trial.id) ?? [],
+    }
+    read.push(new StoredTrial(db, rows, await readConduct(db, rows)))
+  }
+  return read
 }
 
 function byTrial<Table>(rows: { trial_id: number }[]): Map<number, Selectable<Table>[]> {

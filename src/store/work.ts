@@ -2,6 +2,7 @@ import type { Spend, TestResult } from '../data/record.ts'
 import { totalKnown } from '../data/record.ts'
 import type { TranscriptEvent } from '../data/transcript.ts'
 import type { Grade } from '../parts/grader/grade.ts'
+import { isSettled } from '../parts/scorer/scorer.ts'
 import type { Outcome } from './attempts.ts'
 import { getBlob, getTree } from './blobs.ts'
 import type { Database } from './tables.ts'
@@ -80,7 +81,7 @@ export async function storedGrades(
 interface Judgements {
   /** Absent where it has no grade under the fingerprint that was asked about. */
   testResults?: TestResult[]
-  /** The fingerprints of all its scores. */
+  /** The fingerprints of all its settled scores. */
   scoredBy: string[]
 }
 
@@ -92,8 +93,10 @@ export async function storedJudgements(
   gradedBy?: string,
 ): Promise<Judgements> {
   const [grade] = await storedGrades(db, trialId, (fingerprint) => fingerprint === gradedBy)
-  const scores = db.selectFrom('scores').select('fingerprint').where('trial_id', '=', trialId)
-  const scoredBy = (await scores.execute()).map(({ fingerprint }) => fingerprint)
+  const scores = db.selectFrom('scores').selectAll().where('trial_id', '=', trialId)
+  const scoredBy = (await scores.execute())
+    .filter(({ result }) => isSettled(JSON.parse(result)))
+    .map(({ fingerprint }) => fingerprint)
   return { testResults: grade?.results, scoredBy }
 }
 

@@ -32,8 +32,10 @@ export function isOurs(message: unknown): message is { [ENVELOPE]: unknown } {
 }
 
 /** Texts travel as bytes, which stay off the heap until a gate reads them. */
-export type PackedRecord = Omit<TrialRecord, 'prompt' | 'reply' | 'answer'> & {
-  texts: Partial<Record<'prompt' | 'reply' | 'answer' | 'diff' | 'transcript', Uint8Array | null>>
+export type PackedRecord = Omit<TrialRecord, 'prompt' | 'reply' | 'replies' | 'answer'> & {
+  texts: Partial<
+    Record<'prompt' | 'reply' | 'replies' | 'answer' | 'diff' | 'transcript', Uint8Array | null>
+  >
 }
 
 export interface RecordPage {

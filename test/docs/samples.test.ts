@@ -12,8 +12,8 @@ import { blocksOf, pages } from './pages.ts'
 
 // What a sample with no imports may take as given.
 const GIVEN = `import {
-  type Arm, type ArmGroup, type ArmOptions, builtin, compare, expect, featureList, findings, gate,
-  measure, race, rate, restyle, scorer, tally, trial,
+  type Arm, type ArmGroup, type ArmOptions, builtin, claudeCode, compare, edited, expect, featureList, file,
+  findings, gate, judge, linesChanged, measure, race, ran, rate, restyle, scorer, tally, trial,
 } from 'vitest-trials'
 import { trials } from 'vitest-trials/config'
 declare const setup: ArmOptions

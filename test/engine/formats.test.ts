@@ -64,7 +64,7 @@ test.for([
   [{ 'task.toml': '[verifier.environment]\nskills_dir = "/s"' }, 'verifier.environment.skills_dir'],
   [{ 'task.toml': '[environment]\nnetwork_mode = "allowlist"' }, 'network_mode = "allowlist"'],
   [{ 'task.toml': '[[steps]]\nname = "a"' }, 'uses steps'],
-  [{ 'task.toml': '[[environment.mcp_servers]]\nname = "a"' }, 'environment.mcp_servers'],
+  [{ 'task.toml': '[[environment.mcp_servers]]\nname = "a"' }, 'The transport sse needs a url'],
   [
     { 'task.toml': `[verifier.env]\nKEY = "\${OPENAI_API_KEY}"` },
     'verifier.env.KEY takes your variable OPENAI_API_KEY, which is not set',

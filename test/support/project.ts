@@ -18,8 +18,10 @@ export default defineConfig({ test: { projects: [${projects}
 ] } })`
 
 const IMPORTS =
-  `builtin checkTask command compare custom describe expect featureList file findings gate idle measure
-  openclaw race rate reference restyle scorer scripted tally trial`.split(/\s+/)
+  `builtin checkTask command compare custom describe edited expect featureList file findings gate idle judge
+  linesChanged measure openclaw race ran rate reference restyle scorer scripted tally trial usedSkill usedTool`.split(
+    /\s+/,
+  )
 
 /** An experiment file that holds `body`, from its sixth line, in an experiment named "study". */
 export const experiment = (body, name = 'study') => `import {

@@ -14,6 +14,7 @@ import { prepareHarness } from '../../src/parts/harness/prepare.ts'
 import { REWRITER_REVISION } from '../../src/parts/prompt/rewriter.ts'
 import { runArms } from '../support/engine.ts'
 import { folder, repository } from '../support/folders.ts'
+import { nothingToLoad, ONE_MESSAGE } from '../support/launch.ts'
 import { providers, startProvider } from '../support/providers.ts'
 
 const LEDGER = JSON.parse(readFileSync(join(repository, 'test/surface/sent.json'), 'utf8'))
@@ -64,8 +65,9 @@ async function launchesOf(cli) {
       sandboxes: {},
       argv: ['it'],
       env: { OWN: '1' },
+      loading: await nothingToLoad(cli, sandbox),
     })
-    await agent.run({ prompt: 'Go.', limits: { timeMs: 9000 }, record() {}, report() {} })
+    await agent.run(ONE_MESSAGE)
   }
   return commands
 }

@@ -35,6 +35,10 @@ export interface BaselineFile {
 export const shortTrialId = ({ id }: TrialFigures) => id.slice(0, 8)
 export const shortHash = (hash: string | null) => hash?.slice(0, 16) ?? null
 
+/** Another model or rubric gives another rate, whatever the judge is named. */
+export const rateKeyOf = (on: On) =>
+  typeof on === 'object' && on.judged ? `${on.name} by judge ${on.judged}` : keyOf(on)
+
 export function baselineOf(
   experiment: string,
   arm: ArmSummary,
@@ -44,7 +48,7 @@ export function baselineOf(
   const all: On[] = [...RATES, ...MEASURES, ...(arm.metrics ?? [])]
   const rates = all.filter(isRate).flatMap((on) => {
     const { count, n } = rateOf(valuesOf(trials, { on }))
-    return n > 0 ? [[keyOf(on), { count, n }]] : []
+    return n > 0 ? [[rateKeyOf(on), { count, n }]] : []
   })
   const measures = all
     .filter((on) => !isRate(on))
@@ -68,7 +72,7 @@ export function baselineOf(
 
 export function figureOf(baseline: Baseline, on: On): Moments | undefined {
   if (!isRate(on)) return baseline.measures[keyOf(on)]
-  const rate = baseline.rates[keyOf(on)]
+  const rate = baseline.rates[rateKeyOf(on)]
   return rate && { n: rate.n, mean: rate.count / rate.n, sd: 0 }
 }
 

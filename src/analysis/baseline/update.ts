@@ -4,7 +4,7 @@ import type { Moments } from '../../stats/means.ts'
 import { Undecidable } from '../gate/verdict.ts'
 import { goodSign, keyOf } from '../summary/quantity.ts'
 import type { Baseline, BaselineFile } from './baseline.ts'
-import { describeFigure, figureOf } from './baseline.ts'
+import { describeFigure, figureOf, rateKeyOf } from './baseline.ts'
 
 /** What a baseline must share with the trials that are held against it. */
 export type BaselineKey = Pick<Baseline, 'experiment' | 'arm' | 'task' | 'scripted' | 'gradedBy'>
@@ -40,7 +40,7 @@ export function matchingBaselines(
     if (baseline.scripted !== scripted) {
       refuse(`is of a ${baseline.scripted ? 'scripted' : 'real'} model, and these trials are not.`)
     }
-    return { baseline, figure: figureOf(baseline, on) ?? refuse(`has no ${keyOf(on)}.`) }
+    return { baseline, figure: figureOf(baseline, on) ?? refuse(`has no ${rateKeyOf(on)}.`) }
   })
 }
 

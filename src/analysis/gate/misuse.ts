@@ -36,7 +36,7 @@ export function misuseOf(matcher: MatcherName, on: unknown, options: unknown, ow
     const other = all.find((known) => known === on)
     const fix = other
       ? `Use ${isRate(other) ? 'toHaveRate' : 'toHaveMean'}.`
-      : suggest(String(on), fitting.map(keyOf))
+      : suggestOn(on, fitting)
     return `there is no ${noun} ${JSON.stringify(other ? keyOf(other) : on)}. ${fix}`
   }
   if (typeof options !== 'object' || options === null) {
@@ -58,6 +58,10 @@ export function misuseOf(matcher: MatcherName, on: unknown, options: unknown, ow
   }
   return faultOfMargin(name, margin)
 }
+
+/** For a name that no rate or measure has. */
+export const suggestOn = (given: unknown, known: On[]) =>
+  `${suggest(String(given), known.map(keyOf))} A judge gives its rate only where an arm lists it in scorers.`
 
 function faultOfValue(on: On, key: string, value: unknown): string | undefined {
   const choices = CHOICES[key]

@@ -31,15 +31,17 @@ export function labelOf({ name, scripted }: ArmSummary): string {
   return `"${name}"${scripted ? ' (scripted model)' : ''}`
 }
 
-/** The values of an arm's trials, or of some of them. A measure must be known for each. */
+/** The values of an arm's trials, or of some of them. Most quantities must be known for each. */
 export function evidenceOn(arm: ArmSummary, trials: TrialFigures[], quantity: Quantity): number[] {
   const { on } = quantity
   const values = valuesOf(trials, quantity)
   const all = trialsFor(trials, quantity).length
-  if (values.length > 0 && (values.length === all || isRate(on))) return values
+  // A user's own null leaves a trial out on purpose. Ours means that evidence is missing.
+  const mayLack = isRate(on) && (typeof on === 'string' || !(on.behaviour || on.judged))
+  if (values.length > 0 && (values.length === all || mayLack)) return values
   const lack =
     values.length > 0
-      ? `has no ${keyOf(on)} for ${all - values.length} of its ${all} trials, so a mean would mislead.`
+      ? `has no ${keyOf(on)} for ${all - values.length} of its ${all} trials, so a ${isRate(on) ? 'rate' : 'mean'} would mislead.`
       : `has no data on ${keyOf(on)}. ${whyNoData(arm, quantity, all)}`
   throw new Undecidable(`Arm "${arm.name}" ${lack}`)
 }
@@ -47,6 +49,8 @@ export function evidenceOn(arm: ArmSummary, trials: TrialFigures[], quantity: Qu
 function whyNoData(arm: ArmSummary, { on }: Quantity, trials: number): string {
   if (trials === 0) return 'No trial completed.'
   if (typeof on !== 'string') {
+    if (on.behaviour) return 'Its agent does not tell what it did, or its work was not kept.'
+    if (on.judged) return `The arm lacks ${on.scorer} among its scorers, or that gave no verdict.`
     return on.scorer
       ? `The arm lacks ${on.scorer} among its scorers, or that gave null for every trial.`
       : 'Its function gave null for every trial.'

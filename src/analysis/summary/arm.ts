@@ -52,7 +52,7 @@ export function summarizeArm(stored: StoredArm): ArmSummary {
   }
 }
 
-function commonest(texts: string[]): string | null {
+export function commonest(texts: string[]): string | null {
   const tally = new Map<string, number>()
   for (const text of texts) tally.set(text, (tally.get(text) ?? 0) + 1)
   return [...tally].sort((a, b) => b[1] - a[1])[0]?.[0] ?? null

@@ -14,6 +14,8 @@ const MEANINGS: Record<Disturbance, string> = {
     'ended on a request that the provider rejected. The agent could have caused that, so it counts against the arm. Check that no proxy or setting is the cause.',
   slow_reply:
     'timed out after one model call had taken over half of the time. That counts against the arm. If the provider hung, the arm looks worse than it is.',
+  not_loaded:
+    'ran with an MCP server or hook that did not work. It is the task’s own, or the agent could have broken it, so they count. A note at the end of each transcript names it.',
 }
 
 /** What befell an arm's trials that count, and that may not be its agent's doing. */

@@ -81,7 +81,11 @@ function forecastArm({ cells, ...arm }: ForecastInput): ArmForecast {
     toGrade: total('toGrade'),
     reused: total('reused'),
     expectedMs: expected(({ wallMs }) => wallMs),
-    expectedUsd: expected(({ figures }) => figures.costUsd),
+    expectedUsd: expected(({ figures: { costUsd, verdicts } }) =>
+      costUsd === null
+        ? null
+        : verdicts.reduce((usd, verdict) => usd + (verdict.costUsd ?? 0), costUsd),
+    ),
     earlier:
       trials === 0 ? null : { trials, kind: precedents.every((p) => p.same) ? 'same' : 'similar' },
   }

@@ -5,6 +5,7 @@ import { isCheckRate, RATES } from '../../data/metrics.ts'
 import { counts, type TrialFigures } from '../../data/record.ts'
 import type { Interval } from '../../stats/arguments.ts'
 import type { WeightedValue } from '../../stats/weighted.ts'
+import { valueOfBehaviour } from './behaviour.ts'
 
 export function isRate(on: On | string): on is RateName | Metric<'rate'> {
   return typeof on === 'string' ? RATES.some((rate) => rate === on) : on.kind === 'rate'
@@ -22,7 +23,8 @@ export function goodSign(on: On): 1 | -1 {
 }
 
 /** The least that it can be. Only a measure of the user's own can be negative. */
-export const floorOf = (on: On) => (typeof on === 'string' || isRate(on) ? 0 : -Infinity)
+export const floorOf = (on: On) =>
+  typeof on === 'string' || isRate(on) || on.behaviour ? 0 : -Infinity
 
 /** The worst that an interval allows for the first arm: positive where that is a loss. */
 export function worstLoss(on: On, { interval }: { interval: Interval }): number {
@@ -69,6 +71,7 @@ export function weightedValuesOf(trials: TrialFigures[], quantity: Quantity): We
 function read(trial: TrialFigures, on: On, completed: boolean) {
   if (isCheckRate(on)) return trial.scores[on]
   if (typeof on !== 'string') {
+    if (on.behaviour) return valueOfBehaviour(on.behaviour, trial)
     const values = on.scorer ? trial.scores : trial.own
     return Object.hasOwn(values, on.name) ? values[on.name] : null
   }
@@ -97,6 +100,7 @@ type Named = Omit<Quantity, 'on'> & { on: On | string; across?: 'tasks' }
 export function quantityName({ on, over, withinMs, across }: Named): string {
   return [
     keyOf(on),
+    Object(on).judged && '(judged)',
     withinMs !== undefined && `within ${withinMs / 1000} s`,
     over === 'completed' && 'of completed trials',
     across && 'across tasks',

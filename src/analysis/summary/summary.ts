@@ -9,6 +9,7 @@ import { type Comparison, compareAll } from './comparison.ts'
 import { byTask } from './contrast.ts'
 import { type Diagnosis, diagnosesOf, type Regrading, regradingsOf } from './diagnosis.ts'
 import { estimateRate } from './estimates.ts'
+import { type JudgeSummary, judgesOf } from './judges.ts'
 import { type Manipulation, manipulationsOf, manipulationWarnings } from './manipulation.ts'
 import { valuesOf } from './quantity.ts'
 import { type Change, changeOf } from './versions.ts'
@@ -29,6 +30,7 @@ export interface ExperimentSummary {
   diagnoses: Diagnosis[]
   regraded: Regrading[]
   tallies: Tally[]
+  judges: JudgeSummary[]
   warnings: Warning[]
   gates: GateResult[]
 }
@@ -62,6 +64,7 @@ export function summarizeExperiment(stored: StoredExperiment): ExperimentSummary
       return changeOf(arms[index] as ArmSummary, summarizeArm(before), shared.length)
     }),
     diagnoses: diagnosesOf(failures),
+    judges: judgesOf(stored.arms),
     regraded: regradingsOf(failures),
     warnings: [...manipulationWarnings(stored.arms, prompts), ...judged],
   }

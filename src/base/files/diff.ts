@@ -31,9 +31,10 @@ function textOf(entry: Entry | undefined): string | undefined {
   if (entry?.type === 'link') return `link to ${entry.target}\n`
   if (entry?.type !== 'file') return ''
   const { bytes } = entry
-  const readable = bytes.length <= MAX_FILE_BYTES && isUtf8(bytes) && !bytes.includes(0)
-  return readable ? bytes.toString() : undefined
+  return bytes.length <= MAX_FILE_BYTES && !isBinary(bytes) ? bytes.toString() : undefined
 }
+
+export const isBinary = (bytes: Buffer) => !isUtf8(bytes) || bytes.includes(0)
 
 function patchOf(path: string, old: Entry | undefined, now: Entry | undefined): string | undefined {
   const [from, to] = [textOf(old), textOf(now)]

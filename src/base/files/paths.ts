@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from 'node:fs'
+import { accessSync, constants, existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, isAbsolute, join, posix, resolve, sep } from 'node:path'
 
@@ -25,6 +25,8 @@ export function isFolder(path: string): boolean {
     return false
   }
 }
+
+export const isFile = (path: string) => existsSync(path) && statSync(path).isFile()
 
 /** The first executable of that name on a search path. */
 export function findProgram(name: string, searchPath: string): string | undefined {

@@ -16,6 +16,12 @@ export const hashModule = async (entry: string) => hashData([...(await hashesOf(
 export const ownFilesOf = async (entry: string) =>
   [...(await hashesOf(entry)).keys()].filter((path) => !PACKAGE.test(path))
 
+/** The names of the packages that one file imports. Call it after `ownFilesOf`, which readies the lexer. */
+export function packagesImportedBy(path: string): string[] {
+  const specifiers = SCRIPT.test(path) ? specifiersIn(readFileSync(path, 'utf8')) : []
+  return specifiers.flatMap((one) => /^(@[^/]+\/)?\w[\w.-]*(?=\/|$)/.exec(one)?.[0] ?? [])
+}
+
 async function hashesOf(entry: string): Promise<Map<string, string>> {
   await init()
   const jiti = createJiti(entry)

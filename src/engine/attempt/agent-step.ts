@@ -31,7 +31,15 @@ export function openSession(attempt: Attempt, brief: Brief): Promise<AgentSessio
     let agent: OpenAgent | undefined
     const close = () => Promise.allSettled([agent?.close?.(), sandbox.close()])
     try {
-      agent = await arm.agent.open({ sandbox, sandboxes, number, network: task.network, task })
+      const files = { all: contents.workspace, ofArm: cell.armFiles }
+      agent = await arm.agent.open({
+        sandbox,
+        sandboxes,
+        number,
+        network: task.network,
+        task,
+        files,
+      })
       await attempt.enter('agent_running', {
         agentVersion: sandbox.programVersion ?? sandboxes.program?.version ?? null,
         sandboxReused: sandbox.reused ?? false,
@@ -51,7 +59,7 @@ export function openSession(attempt: Attempt, brief: Brief): Promise<AgentSessio
 export async function runAgent(
   attempt: Attempt,
   { agent, sandbox }: AgentSession,
-  { prompt }: Brief,
+  { prompt, turns }: Brief,
   onEnd: SuperviseHooks['onEnd'],
 ) {
   const { trial, log, signal, context } = attempt
@@ -63,7 +71,7 @@ export async function runAgent(
   const { termination, ...end } = await supervise(
     agent,
     sandbox,
-    { ...trial, prompt },
+    { ...trial, prompt, turns },
     log,
     hooks,
   ).catch((error) => {

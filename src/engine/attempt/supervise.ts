@@ -11,6 +11,7 @@ import { Wandering } from '../../parts/agent/wandering.ts'
 import type { Throttle } from '../../parts/provider/throttle.ts'
 import { type Sandbox, SandboxError } from '../../parts/sandbox/sandbox.ts'
 import type { AttemptLog, NumberedEvent } from '../../store/attempts.ts'
+import type { Brief } from '../prepare/briefing.ts'
 import type { ReadyTrial } from '../prepare/prepared.ts'
 import { AgentClock, limitPassed } from './limits.ts'
 
@@ -42,7 +43,7 @@ export interface SuperviseHooks {
 export async function supervise(
   agent: OpenAgent,
   sandbox: Sandbox,
-  { prompt, number, arm, cell: { limits } }: ReadyTrial,
+  { prompt, turns, number, arm, cell: { limits } }: ReadyTrial & Pick<Brief, 'turns'>,
   log: AttemptLog,
   { cancel, throttle, onSpend, onEnd }: SuperviseHooks,
 ): Promise<AgentEnd<AgentTermination | 'provider_error'>> {
@@ -86,6 +87,7 @@ export async function supervise(
 
   const context: TrialContext = {
     prompt,
+    turns,
     number,
     limits,
     signal: stop.signal,

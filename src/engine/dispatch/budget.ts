@@ -28,6 +28,13 @@ export class Spending {
     return !this.stop
   }
 
+  /** False once all of the budget is spent. */
+  hasAny(budgetUsd: number | undefined): boolean {
+    if (budgetUsd === undefined || this.spentUsd < budgetUsd - SLACK) return true
+    this.exhaust(budgetUsd)
+    return false
+  }
+
   /** Whether one more trial fits beside those under way. Until one has shown its cost, none does. */
   fitsBeside(
     arm: object,

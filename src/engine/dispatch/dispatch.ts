@@ -255,11 +255,11 @@ export class Dispatcher {
         },
       },
     )
-    const { costUsd, rewriteUsd, rescued } = result
+    const { costUsd, rewriteUsd, judgeUsd = 0, rescued } = result
     const ending = rescued ? undefined : result.ending
     spending.runningUsd -= turn.usd
     turn.usd = 0
-    spending.add(arm, (costUsd ?? 0) + rewriteUsd, Boolean(ending))
+    spending.add(arm, (costUsd ?? 0) + rewriteUsd + judgeUsd, Boolean(ending))
     if (
       costUsd === null &&
       ending?.termination === 'completed' &&

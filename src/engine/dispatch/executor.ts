@@ -37,6 +37,8 @@ export interface AttemptResult {
   costUsd: number | null
   /** Dollars that rewriting the prompt cost in this attempt. */
   rewriteUsd: number
+  /** Dollars that judges cost in this attempt. */
+  judgeUsd?: number
 }
 
 /** Where arms are checked and their trials run: on this machine, on workers, or in shards. */

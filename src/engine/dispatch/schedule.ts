@@ -98,8 +98,11 @@ export class Schedule {
   }
 
   #verdictOn(trial: PlannedTrial, lanes: number): 'start' | 'wait' | 'skip' {
-    // Grading costs nothing, so it goes on where no agent may start.
-    if (trial.step !== 'agent') return 'start'
+    if (trial.step !== 'agent') {
+      // Grading goes on where no agent may start, unless a judge would have to be paid.
+      const isFree = !trial.arm.description.judges?.some(({ paid }) => paid)
+      return isFree || this.#spending.hasAny(this.#budgetUsd) ? 'start' : 'skip'
+    }
     if (this.retriesOf(trial.arm.name).givenUp || this.#spending.stop) return 'skip'
     const running = [...this.running]
     const stopper = this.stopperOf(trial.arm.name)

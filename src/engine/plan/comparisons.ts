@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { suggestOn } from '../../analysis/gate/misuse.ts'
 import { TASKS_TO_GENERALIZE } from '../../analysis/summary/contrast.ts'
 import { faultOfMargin, faultOfQuantity, isRate, keyOf } from '../../analysis/summary/quantity.ts'
 import { messageOf, SetupError } from '../../base/errors.ts'
 import { check, strict } from '../../base/input/check.ts'
-import { suggest } from '../../base/input/suggest.ts'
 import { milliseconds } from '../../base/input/values.ts'
 import { plural } from '../../base/units.ts'
 import { listNames } from '../../base/words.ts'
@@ -34,7 +34,7 @@ const onSchema = (scored: Metric[]) =>
   z.preprocess(
     (on) => scored.find(({ name }) => name === on) ?? on,
     z.union([z.enum(NAMES), z.custom<Metric>((on) => Boolean(Object(on).better))], {
-      error: ({ input }) => suggest(String(input), [...NAMES, ...scored.map(keyOf)]),
+      error: ({ input }) => suggestOn(input, [...NAMES, ...scored]),
     }),
   )
 

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { hashData } from '../../base/hash.ts'
 import type { PlannedComparison } from '../../data/comparison.ts'
+import { distinctMetrics } from '../../data/metrics.ts'
 import type { ArmDescription, ArmProfile } from '../../data/profile.ts'
 import type { Workload } from '../../data/progress.ts'
 import type { GateResult } from '../../data/record.ts'
@@ -72,6 +73,7 @@ export async function planExperiment(
     (arm) => previewed(arm) || waiting.includes(arm) || (!draws && drawn.includes(arm)),
   )
 
+  const uses = arms.flatMap(({ description }) => description.uses ?? [])
   const armIds = new Map<string, number>()
   const trials: PlannedTrial[] = []
   const enrolled = new Map<number, number[]>()
@@ -82,7 +84,10 @@ export async function planExperiment(
     const description: ArmDescription = {
       ...arm.description,
       shard: shard && shardName(shard),
-      metrics: experiment.metrics,
+      metrics:
+        uses.length > 0
+          ? distinctMetrics([...(experiment.metrics ?? []), ...uses])
+          : experiment.metrics,
       stopEarly: rule && { by: rule.by, maxN: arm.n },
       ...(draws &&
         isDrawn && { stopEarly: { by: 'comparison', maxN: draws.settings.maxPairs }, drawn: true }),

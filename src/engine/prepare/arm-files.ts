@@ -13,17 +13,20 @@ import {
 } from '../../base/files/tree.ts'
 import { Git, GitError, missingRef } from '../../base/git.ts'
 import type { FileSource } from '../../data/arm.ts'
+import { hasPath } from '../../parts/task/repository.ts'
+import type { Task } from '../../parts/task/task.ts'
 
 const MAX_LINKS = 8
 
 /** An arm's `files` as a tree. A source that is a folder brings all that it holds. */
 export async function readArmFiles(
-  files: Record<string, string | FileSource>,
+  files: Record<string, string | FileSource | null>,
   root: string,
   env: NodeJS.ProcessEnv,
 ): Promise<Tree> {
   let tree: Tree = new Map()
   for (const [place, source] of Object.entries(files)) {
+    if (source === null) continue
     if (typeof source === 'string') {
       tree = overlay(tree, treeOf({ [place]: source }))
       continue
@@ -36,6 +39,23 @@ export async function readArmFiles(
     tree = overlay(tree, new Map(found.map(([below, entry]) => [posix.join(place, below), entry])))
   }
   return tree
+}
+
+/** The paths that an arm goes without. */
+export const removedPaths = (files: Record<string, unknown>) =>
+  Object.keys(files).filter((path) => files[path] === null)
+
+/** An arm that goes without a file which no task has would be its own control. */
+export function requireRemovable(paths: string[], tasks: Task[]): void {
+  const path = paths.find((one) => !tasks.some((task) => hasPath(task, one)))
+  if (path === undefined) return
+  const all = new Set(tasks.flatMap(({ starter }) => [...starter.keys()]))
+  const near = [...all].find(
+    (own) => posix.basename(own).toLowerCase() === posix.basename(path).toLowerCase(),
+  )
+  throw new SetupError(
+    `it goes without ${path}, but none of its tasks starts with that. ${near ? `Did you mean "${near}"?` : 'Correct the path, or remove it from files.'}`,
+  )
 }
 
 /** By path below the source, which is empty for a file. */

@@ -13,12 +13,13 @@ import { scorerSchema } from '../../parts/scorer/registry.ts'
 const fileSchema = z.union(
   [
     z.string(),
+    z.null(),
     z.discriminatedUnion('kind', [
       strict({ kind: z.literal('file'), path: text }),
       strict({ kind: z.literal('gitFile'), ref: text, path: text }),
     ]),
   ],
-  { error: 'Give text, file(path) or gitFile(ref, path).' },
+  { error: 'Give text, file(path) or gitFile(ref, path), or null to go without it.' },
 )
 
 const PROMPT_HINT = 'Give text, a function from the spec to text, or restyle(style).'
@@ -66,10 +67,13 @@ export const armSchema = strict(
       })
       .superRefine((files, context) => {
         const paths = Object.keys(files)
-        const both = paths.find((path) => paths.some((other) => other.startsWith(`${path}/`)))
+        const both = paths.find(
+          (path) => files[path] !== null && paths.some((other) => other.startsWith(`${path}/`)),
+        )
         if (both) context.addIssue(`That makes "${both}" both a file and a folder.`)
       })
       .default({}),
+    turns: z.array(text, 'Give a list of messages.').optional(),
     answer: workspacePath.optional(),
     viewpoints: z.array(text).min(1).optional(),
     claim: z.boolean().optional(),
@@ -87,6 +91,12 @@ export const armSchema = strict(
     ...Object.fromEntries(['runs', 'repeats', 'trials'].map((key) => [key, 'Did you mean "n"?'])),
     network: 'It belongs to the task: put "network: true" in its task.yaml.',
     setup: 'It belongs to the task: put it in its task.yaml.',
+    ...Object.fromEntries(
+      ['skills', 'mcp', 'effort'].map((key) => [
+        key,
+        `It belongs to the agent: agent: claudeCode({ model, ${key} }).`,
+      ]),
+    ),
     model: 'It belongs to the agent: agent: builtin({ model }).',
   },
 ).superRefine(({ task, prompt, spec }, context) => {

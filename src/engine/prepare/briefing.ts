@@ -6,6 +6,8 @@ import type { Cell, PreparedArm } from './prepared.ts'
 /** All that one trial's agent is given. */
 export interface Brief {
   prompt: string
+  /** The follow-up messages. */
+  turns: string[]
   workspace: Tree
   inputHash: string | null
   viewpoint: string | null
@@ -22,14 +24,18 @@ export async function briefFor(
   const { prompt = trial.prompt, files } =
     (await harness?.prepare({ prompt: trial.prompt, number: trial.number })) ?? {}
   const request = settings.claim && CLAIM_REQUESTS[languageFor(trial.prompt)]
-  const shared = request ? `${prompt.trimEnd()}\n\n${request}\n` : prompt
+  const messages = [prompt, ...(settings.turns ?? [])]
+  // The claim is read from the last reply.
+  if (request) messages.push(`${messages.pop()?.trimEnd()}\n\n${request}\n`)
+  const [shared = prompt, ...turns] = messages
   const workspace = files ? overlay(cell.workspace, treeOf(files)) : cell.workspace
   const { viewpoints = [] } = settings
   const viewpoint = viewpoints[(trial.number - 1) % viewpoints.length] ?? null
   return {
     prompt: viewpoint ? `${viewpoint}\n\n${shared}` : shared,
+    turns,
     workspace,
-    inputHash: givesAnswers(settings) ? hashData([shared, hashTree(workspace)]) : null,
+    inputHash: givesAnswers(settings) ? hashData([shared, hashTree(workspace), ...turns]) : null,
     viewpoint,
   }
 }
@@ -38,7 +44,8 @@ export async function briefFor(
 export function briefingIdentity({ harness, settings }: Pick<PreparedArm, 'harness' | 'settings'>) {
   const claim = settings.claim ? CLAIM_REQUESTS : undefined
   const { viewpoints } = settings
-  return harness || claim || viewpoints
-    ? { harness: harness?.identity.prepare, claim, viewpoints }
+  const turns = settings.turns?.length ? settings.turns : undefined
+  return harness || claim || viewpoints || turns
+    ? { harness: harness?.identity.prepare, claim, viewpoints, turns }
     : undefined
 }

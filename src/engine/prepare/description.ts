@@ -1,12 +1,18 @@
 import { plural } from '../../base/units.ts'
 import { listNames } from '../../base/words.ts'
+import { distinctMetrics, type Metric } from '../../data/metrics.ts'
 import type { ArmDescription } from '../../data/profile.ts'
 import { byReason } from '../../parts/grader/expectation.ts'
+import { hasPath } from '../../parts/task/repository.ts'
+import { removedPaths } from './arm-files.ts'
 import { givesAnswers } from './briefing.ts'
 import type { Cell, PreparedArm } from './prepared.ts'
 
-function gradingNote({ task, grading }: Cell, answers: boolean): string[] {
-  if (!grading && answers) return []
+const NO_SPEC =
+  'A judge never sees a prompt, so for an arm with no task its rubric must say what was asked for.'
+
+function gradingNote({ task, grading }: Cell, needsNoTests: boolean): string[] {
+  if (!grading && needsNoTests) return []
   if (!grading) return [`${task.name} has no hidden tests, so nothing checks the work.`]
   if (grading.expectation.canary) return []
   if (task.grading?.verifier?.image) return []
@@ -26,8 +32,23 @@ function leftOutNotes({ task, grading }: Cell): string[] {
   })
 }
 
+function unremovedNotes({ name, settings, cells }: PreparedArm): string[] {
+  return removedPaths(settings.files).flatMap((path) => {
+    const others = cells.filter(({ task }) => !hasPath(task, path)).map(({ task }) => task.name)
+    if (others.length === 0) return []
+    return `${name} goes without ${path}, which makes no difference to ${plural(others.length, 'task')} that never had it: ${listNames(others)}.`
+  })
+}
+
+function unreadNotes({ name, agent, cells }: PreparedArm): string[] {
+  const unread = agent.unreadAmong?.((cells[0] as Cell).armFiles) ?? []
+  return unread.length > 0
+    ? [`${name} has ${listNames(unread)}, which its agent does not load.`]
+    : []
+}
+
 export function describeSetUp(arm: PreparedArm): ArmDescription {
-  const { agent, settings, redactor, cells } = arm
+  const { agent, settings, redactor, cells, judges } = arm
   // Its tasks may differ in their images, but not in the kind of sandbox or in the rewriter.
   const { sandboxes, recipe } = cells[0] as Cell
   const { model } = recipe?.rewriter ?? {}
@@ -39,14 +60,20 @@ export function describeSetUp(arm: PreparedArm): ArmDescription {
     isolated: sandboxes.isolated,
     scripted: agent.scripted || Boolean(model && !model.route),
     rewriter: recipe?.rewriter.label,
+    uses: usesOf(arm),
+    judges: judges.length > 0 ? judges.map(({ description }) => description) : undefined,
     notes: [
       ...agent.notes,
+      ...judges.flatMap(({ notes }) => notes),
+      ...(judges.length > 0 && !settings.task ? [NO_SPEC] : []),
+      ...unreadNotes(arm),
+      ...unremovedNotes(arm),
       ...(model?.notes ?? []),
       ...(isOpaque(arm) ? [unseen] : []),
       ...cells.flatMap((cell) => [
         ...(cell.sandboxes.notes ?? []),
         ...(cell.task.notes ?? []),
-        ...gradingNote(cell, givesAnswers(settings)),
+        ...gradingNote(cell, givesAnswers(settings) || judges.length > 0),
         ...leftOutNotes(cell),
       ]),
     ],
@@ -54,6 +81,9 @@ export function describeSetUp(arm: PreparedArm): ArmDescription {
       ...settings,
       // A URL as given may hold a password. The identities have it without.
       agent: { ...settings.agent, baseUrl: undefined },
+      scorers: settings.scorers?.map((one) =>
+        'judge' in one ? { ...one, judge: { ...one.judge, baseUrl: undefined } } : one,
+      ),
       prompt: recipe ? { ...recipe.rewriter.settings, baseUrl: undefined } : settings.prompt,
       resolved: {
         agent: agent.identity,
@@ -62,6 +92,11 @@ export function describeSetUp(arm: PreparedArm): ArmDescription {
       },
     }),
   }
+}
+
+function usesOf({ agent, cells }: PreparedArm): Metric[] | undefined {
+  const uses = cells.flatMap(({ task, armFiles }) => agent.usesFor?.(task, armFiles) ?? [])
+  return uses.length > 0 ? distinctMetrics(uses) : undefined
 }
 
 export function isOpaque({ agent, cells }: PreparedArm): boolean {

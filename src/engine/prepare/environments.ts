@@ -79,6 +79,11 @@ export class Environments {
         timeMs,
         ...agent.needs,
       })
+      if (sandboxes.routesModels && agent.needsOwnSettings) {
+        throw new SetupError(
+          "The agent's settings there are the sandbox's own, so it can't be given skills or mcp. Use the local or docker sandbox.",
+        )
+      }
       const [limit] = Object.entries(metered).find(([, value]) => value !== undefined) ?? []
       if (!limit || !sandboxes.routesModels || !agent.needs?.model?.inside) return sandboxes
       throw new SetupError(

@@ -22,6 +22,7 @@ export function runIdentity(arm: PreparedArm, cell: Cell): CellProfile['identity
     workspace: hashWorkspace(task, overlay(workspace, agentFiles.workspace)),
     git: task.madeRepository || undefined,
     support: agentFiles.support && hashTree(agentFiles.support),
+    extensions: task.extensions,
     // It may hold a variable's value, and a profile is stored.
     agent: hashData(arm.agent.identity),
     limits,

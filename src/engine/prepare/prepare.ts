@@ -22,9 +22,10 @@ import type { Database } from '../../store/tables.ts'
 import { scoreContext } from '../attempt/score-context.ts'
 import type { RunResources } from '../run-resources.ts'
 import type { Settings } from '../settings.ts'
-import { readArmFiles } from './arm-files.ts'
+import { readArmFiles, removedPaths, requireRemovable } from './arm-files.ts'
 import { type ArmSettings, parseArm } from './arm-schema.ts'
 import { briefFor } from './briefing.ts'
+import { requireCapabilities } from './capabilities.ts'
 import { Environments } from './environments.ts'
 import { scoreFingerprint } from './fingerprint.ts'
 import type { Cell, PreparedArm } from './prepared.ts'
@@ -59,11 +60,11 @@ export class Preparer {
     }
     const prepared: PreparedArm[] = []
     for (const { arm, parts, scorers: ownScorers, ...own } of read) {
-      const { settings, agent, harness } = own
+      const { settings, agent, harness, judges } = own
       const subject = `Arm "${arm.name}"`
       const cells: Cell[] = []
-      for (const { files, checks, ...part } of parts) {
-        const { task } = part
+      for (const { checks, ...part } of parts) {
+        const { task, armFiles: files } = part
         const timeMs =
           Object(Object(arm.options).limits).timeMs ?? task.timeMs ?? settings.limits.timeMs
         const limits = { ...settings.limits, timeMs }
@@ -72,8 +73,18 @@ export class Preparer {
           { agent, settings: { ...settings, limits }, subject },
           this.#db,
         )
+        const questions = await explained(`${subject}: `, () =>
+          judges.flatMap((judge) =>
+            judge.questionsOn({
+              name: task.name,
+              spec: this.#sources.commonSpec(task),
+              expectations: task.expectations ?? [],
+              starter: environment.setupLayer.task.starter,
+            }),
+          ),
+        )
         const scorers = new Map(
-          [...checkScorers(checks, harness), ...ownScorers].map((one) => [
+          [...checkScorers(checks, harness), ...ownScorers, ...questions].map((one) => [
             scoreFingerprint(one, environment.grading?.fingerprint),
             one,
           ]),
@@ -81,7 +92,7 @@ export class Preparer {
         const workspace = await withArmFiles(
           task,
           environment.setupLayer.task.starter,
-          files,
+          { files, without: removedPaths(settings.files) },
           this.#context,
         )
         const cell = { ...environment, ...part, workspace, limits, scorers }
@@ -95,6 +106,7 @@ export class Preparer {
         settings: { ...settings, limits: { ...settings.limits, timeMs } },
         redactor: new Redactor([
           ...(agent.secrets ?? []),
+          ...judges.flatMap(({ secrets }) => secrets),
           ...cells.flatMap(({ task }) => task.secrets ?? []),
         ]),
         cells,
@@ -136,6 +148,7 @@ export class Preparer {
         tasks.push(await this.#memo.once(['task', folder], () => loadTask(folder, this.#context)))
       }
     })
+    requireCapabilities(settings, tasks, subject)
     const agent = await explained(`${subject} uses ${agentTitle(settings.agent)}, but `, () =>
       this.#memo.once(['agent', settings.agent], () =>
         agentDescriptor(settings.agent).load(settings.agent, root, env),
@@ -153,12 +166,14 @@ export class Preparer {
     const parts = await explained(`${subject}: `, async () => {
       this.#refuseLeaks(agent.needs?.mounts ?? [], tasks)
       const files = await readArmFiles(settings.files, root, env)
+      requireRemovable(removedPaths(settings.files), tasks)
       const parts = []
       for (const task of tasks) {
         const source = await this.#sources.for(task, settings)
         this.#refuseUnpriced(source)
         const checks = { ...task.checks, ...settings.checks }
-        parts.push({ task, ...source, files, checks, agentFiles: agent.filesFor?.(task) ?? {} })
+        const agentFiles = agent.filesFor?.(task, files) ?? {}
+        parts.push({ task, ...source, armFiles: files, checks, agentFiles })
       }
       return parts
     })
@@ -169,8 +184,16 @@ export class Preparer {
         const { prepareHarness } = await import('../../parts/harness/prepare.ts')
         return this.#memo.once(['harness', setting], () => prepareHarness(setting, root))
       }))
-    const scorers = await explained(`${subject}: `, () => loadScorers(settings.scorers, root))
-    return { settings, agent, harness, scorers, parts }
+    const { scorers, judges } = await explained(`${subject}: `, () =>
+      this.#memo.once(['scorers', settings.scorers], () =>
+        loadScorers(settings.scorers, root, env),
+      ),
+    )
+    for (const { unpriced } of this.#settings.budgetUsd === undefined ? [] : judges) {
+      if (unpriced)
+        throw new SetupError(`${subject}: its judge can't be held to budgetUsd: ${unpriced}`)
+    }
+    return { settings, agent, harness, scorers, judges, parts }
   }
 
   #refuseUnpriced({ recipe }: PromptSource): void {

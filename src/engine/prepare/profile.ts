@@ -63,6 +63,10 @@ async function cellProfile(
   }
 }
 
-function costsMoney({ agent, cells }: PreparedArm): boolean {
-  return agent.paid || cells.some(({ recipe }) => recipe && isPaid(recipe.rewriter.settings))
+function costsMoney({ agent, cells, judges }: PreparedArm): boolean {
+  return (
+    agent.paid ||
+    judges.some(({ description }) => description.paid) ||
+    cells.some(({ recipe }) => recipe && isPaid(recipe.rewriter.settings))
+  )
 }

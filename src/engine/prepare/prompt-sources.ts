@@ -47,7 +47,12 @@ export class PromptSources {
     return { spec, recipe: rewriter.recipeFor(spec, task.requiredTerms) }
   }
 
-  #spec(task: Task, { spec, prompt }: ArmSettings): string | null {
+  /** The task's own spec, whichever text an arm gives its agent. Null where it has none. */
+  commonSpec(task: Task): string | null {
+    return this.#spec(task, { spec: 'spec.md', prompt: '' })
+  }
+
+  #spec(task: Task, { spec, prompt }: Pick<ArmSettings, 'spec' | 'prompt'>): string | null {
     if (task.name === NO_TASK) return null
     if (task.spec && spec === 'spec.md') return task.spec
     const path = resolve(task.folder, spec)

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { isAbsolute, join, relative, resolve } from 'node:path'
 import { explained, SetupError } from '../../base/errors.ts'
 import { isLitter } from '../../base/files/intake.ts'
-import { isFolder, isWithin } from '../../base/files/paths.ts'
+import { isFile, isFolder, isWithin } from '../../base/files/paths.ts'
 import { type Entry, fileEntry, type Tree } from '../../base/files/tree.ts'
 import { ownFilesOf } from '../../base/module/imports.ts'
 import { findModule } from '../../base/module/load.ts'
@@ -47,7 +47,7 @@ export async function bundleOf(
   /** What is missing is left for the worker to report, as a run here would. */
   function add(path: string): void {
     if (isFolder(path)) addAll(placeOf(path), readPart(path, placeOf(path)) as Tree)
-    else if (existsSync(path) && statSync(path).isFile()) {
+    else if (isFile(path)) {
       files.set(placeOf(path), fileEntry(readFileSync(path), (statSync(path).mode & 0o100) !== 0))
     }
   }
@@ -71,14 +71,18 @@ export async function bundleOf(
     const task: string[] = []
     for (const folder of settings.task ? findTasks(root, [settings.task].flat()) : [])
       task.push(await addTask(folder))
-    const { modules, scripts, mounts } = pathsIn(settings)
+    const { modules, scripts, mounts, programs } = pathsIn(settings)
+    for (const path of programs.map((one) => resolve(root, one)).filter(isFile))
+      if (isWithin(path, root)) for (const file of await ownFilesOf(path)) add(file)
     for (const path of modules)
       for (const file of await ownFilesOf((await findModule(root, path)).file)) add(file)
     for (const path of scripts) for (const file of scriptFiles(root, path)) add(file)
     for (const path of mounts.filter((path) => !isAbsolute(path) && !path.startsWith('~')))
       add(resolve(root, path))
+    for (const one of settings.scorers ?? [])
+      for (const path of scorerDescriptor(one).files?.(one, root) ?? []) add(resolve(root, path))
     const sourced = Object.entries(settings.files).filter(
-      ([, source]) => typeof source !== 'string',
+      ([, source]) => source !== null && typeof source !== 'string',
     )
     if (sourced.length > 0)
       addAll(ARM_FILES, await readArmFiles(Object.fromEntries(sourced), root, env))
@@ -94,7 +98,7 @@ export async function bundleOf(
 
 function pathsIn({ agent, harness, prompt, sandbox, scorers = [] }: ArmSettings) {
   const models = [agent, prompt].map((user) => Object(user).model)
-  const { modules = [], mounts = [] } = agentDescriptor(agent).files?.(agent) ?? {}
+  const { modules = [], mounts = [], programs = [] } = agentDescriptor(agent).files?.(agent) ?? {}
   return {
     modules: [
       ...modules,
@@ -104,5 +108,6 @@ function pathsIn({ agent, harness, prompt, sandbox, scorers = [] }: ArmSettings)
     ],
     scripts: models.flatMap((model): string[] => (typeof model === 'object' ? [model.path] : [])),
     mounts,
+    programs,
   }
 }

@@ -1,6 +1,7 @@
 import type { SetupError } from '../../base/errors.ts'
 import type { Tree } from '../../base/files/tree.ts'
 import type { Limits } from '../../data/arm.ts'
+import type { Metric } from '../../data/metrics.ts'
 import type { AgentTermination, Disturbance, Spend } from '../../data/record.ts'
 import type { TranscriptEvent } from '../../data/transcript.ts'
 import type { Throttle } from '../provider/throttle.ts'
@@ -54,6 +55,8 @@ export interface Agent {
 
 /** What our own agents get beyond an `AgentContext`. */
 export interface TrialContext extends AgentContext {
+  /** The user's follow-up messages, for an agent that `takesTurns`. */
+  turns: string[]
   /** Stops the agent, as a limit does, with this ending. */
   end(ending: AgentResult | SetupError): void
   throttle: Throttle
@@ -73,6 +76,8 @@ export interface TrialSandbox {
   network: boolean
   /** The task holds the solution, so only `reference()` may read it. */
   task?: Task
+  /** The workspace's files, and those of them that the arm brings. */
+  files?: { all: Tree; ofArm: Tree }
 }
 
 /** An agent that is ready for one trial. */
@@ -86,6 +91,8 @@ export interface OpenAgent {
   conclude?(ending: AgentResult, context: TrialContext): Promise<AgentResult>
   /** True where it is known already that `conclude` will count this ending. */
   stands?(ending: AgentResult): boolean
+  /** Shown the first request that offers the model tools. A fault keeps that from being sent. */
+  faultOfRequest?(body: string): SetupError | undefined
   close?(): Promise<void>
 }
 
@@ -110,8 +117,14 @@ export interface PreparedAgent {
   secrets?: string[]
   /** Why a limit can't be enforced, and what to do. Undefined where it can. */
   cannotMeter(limit: MeteredLimit): string | undefined
+  /** It writes its program's settings, which a sandbox that routes models keeps for itself. */
+  needsOwnSettings?: boolean
+  /** Those of an arm's files that set up a skill, server or hook which it has no way to load. */
+  unreadAmong?(armFiles: Tree): string[]
+  /** A rate for each skill and MCP server that it is given. */
+  usesFor?(task: Task, armFiles: Tree): Metric[]
   /** Files to lay over the workspace before it starts, or to keep beside it. */
-  filesFor?(task: Task): { workspace?: Tree; support?: Tree }
+  filesFor?(task: Task, armFiles: Tree): { workspace?: Tree; support?: Tree }
   /** For one trial. The time that this takes is not the agent's. */
   open(place: TrialSandbox): Promise<OpenAgent>
 }

@@ -5,13 +5,14 @@ import { Mounts } from '../../base/files/mounts.ts'
 import { isFolder } from '../../base/files/paths.ts'
 import { strict } from '../../base/input/check.ts'
 import { envSchema, keysIn, secretsSchema, secretValues } from '../../base/input/secrets.ts'
-import { text } from '../../base/input/values.ts'
+import { pathList, text } from '../../base/input/values.ts'
 import { quote } from '../../base/shell.ts'
 import type { Access } from '../gateway/gateway.ts'
 import { isPaid } from '../provider/choose.ts'
 import { keysOf } from '../provider/route.ts'
 import { endpointOptions, gatewayModelName } from '../provider/schema.ts'
 import type { AgentContext, OpenAgent, PreparedAgent } from './agent.ts'
+import { CLI_ONLY } from './cli/schema.ts'
 import type { AgentDescriptor } from './descriptor.ts'
 import { exitOf } from './exit.ts'
 import type { MissingProgram } from './missing-programs.ts'
@@ -21,20 +22,18 @@ import { cannotPrice } from './pricing.ts'
 // Its HTTP client is slow to load.
 const gateway = () => import('../gateway/gateway.ts')
 
-const schema = strict({
-  kind: z.literal('command'),
-  run: text,
-  mount: z
-    .union([text, z.array(text)], {
-      error: 'Give the path of a file or folder, or a list of them.',
-    })
-    .transform((paths) => [paths].flat())
-    .default([]),
-  env: envSchema,
-  secrets: secretsSchema,
-  model: gatewayModelName.optional(),
-  ...endpointOptions,
-}).superRefine(({ model, baseUrl, price }, context) => {
+const schema = strict(
+  {
+    kind: z.literal('command'),
+    run: text,
+    mount: pathList('a file or folder').default([]),
+    env: envSchema,
+    secrets: secretsSchema,
+    model: gatewayModelName.optional(),
+    ...endpointOptions,
+  },
+  CLI_ONLY,
+).superRefine(({ model, baseUrl, price }, context) => {
   const path = [baseUrl ? 'baseUrl' : 'price']
   const message = 'It belongs to a model. Give the command one, or remove it.'
   if (!model && (baseUrl || price)) context.addIssue({ code: 'custom', path, input: '…', message })

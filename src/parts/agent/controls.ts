@@ -55,7 +55,7 @@ function controlDescriptor<const Kind extends string>(kind: Kind, agent: Prepare
     kind,
     usage: `${kind}()`,
     schema: strict({ kind: z.literal(kind) }),
-    capabilities: { byName: true, takesModel: false },
+    capabilities: { byName: true, takesModel: false, takesExtensions: true },
     load: async () => agent,
   }
 }

@@ -7,6 +7,10 @@ export interface AgentCapabilities {
   /** `trials run` and the server can choose it by its kind, since it names no program or path. */
   byName: boolean
   takesModel: boolean
+  /** It can go on with a conversation after its reply. */
+  takesTurns?: boolean
+  /** It loads a task's skills and MCP servers, or does no work that could need them. */
+  takesExtensions?: boolean
   /** The sandbox that `auto` picks for it, wherever that one is installed. */
   preferredSandbox?: string
 }
@@ -23,8 +27,8 @@ export interface AgentDescriptor<Schema extends z.ZodObject = z.ZodObject> {
   program?(): Promise<Cli['program']>
   /** What a message calls it. Default: its model, or else its function. */
   title?(settings: z.output<Schema>): string
-  /** The user's files that it reads, which a worker must be sent. */
-  files?(settings: z.output<Schema>): { modules?: string[]; mounts?: string[] }
+  /** The user's files that it reads, which a worker must be sent. One of `programs` may be no file of theirs. */
+  files?(settings: z.output<Schema>): { modules?: string[]; mounts?: string[]; programs?: string[] }
   /** Spends nothing. A `SetupError` from here continues "Arm x uses its title, but ". */
   load(settings: z.output<Schema>, root: string, env: NodeJS.ProcessEnv): Promise<PreparedAgent>
 }

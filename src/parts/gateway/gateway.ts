@@ -62,7 +62,7 @@ export async function behindGateway(
   open: (access: Access) => Promise<OpenAgent>,
 ): Promise<OpenAgent> {
   let server: GatewayServer | undefined
-  let called = false
+  let [called, inspected] = [false, false]
   const relay = await openRelay(sandbox, sandboxes.node ?? 'node', (connection) =>
     server ? server.accept(connection) : connection.destroy(),
   )
@@ -79,9 +79,14 @@ export async function behindGateway(
   return {
     run(context) {
       const resume = ours ? context.pause(START_UP_MS) : undefined
-      const onCall = () => {
+      const onCall = (body: Buffer | undefined) => {
         called = true
         resume?.()
+        // A call for a title or a hook may come first, and offers no tools.
+        if (inspected || !body?.includes('"tools":[{')) return
+        inspected = true
+        const fault = agent.faultOfRequest?.(String(body))
+        if (fault) context.end(fault)
       }
       server = new GatewayServer(model, context, { pass: guarded ? key : undefined, onCall })
       return agent.run(withoutSpend(context))

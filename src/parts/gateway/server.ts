@@ -19,7 +19,7 @@ interface ServerOptions {
   /** Where this is set, only requests that carry it are served. */
   pass: string | undefined
   /** Told of each model call as it arrives. */
-  onCall(): void
+  onCall(body: Buffer | undefined): void
 }
 
 /** The gateway for one trial, from the moment that its agent starts. */
@@ -72,7 +72,7 @@ export class GatewayServer {
       const upstream = await toUpstream(request, this.#model.route)
       const { wire, model } = upstream
       if (!wire) return this.#forwarder.free(upstream, response, over.signal)
-      onCall()
+      onCall(upstream.body)
       const price = await this.#priceOf(model)
       over.signal.throwIfAborted()
       const call = this.ledger.admit(price)

@@ -23,12 +23,16 @@ const valuesSchema = z
     "Name at least one, as in { small: { kind: 'rate' } }.",
   )
 
+const load = ({ path }: z.output<typeof schema>, root: string) =>
+  explained(`its scorer is ${path}, but `, () => loadScorer(path, root))
+
 export const moduleScorerDescriptor = {
   kind: 'module',
   usage: 'scorer(path)',
   schema,
   modules: ({ path }) => [path],
-  load: ({ path }, root) => explained(`its scorer is ${path}, but `, () => loadScorer(path, root)),
+  metrics: async (settings, root) => (await load(settings, root)).metrics ?? [],
+  load,
 } satisfies ScorerDescriptor<typeof schema>
 
 async function loadScorer(path: string, root: string): Promise<PreparedScorer> {

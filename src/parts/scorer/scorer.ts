@@ -1,6 +1,8 @@
 // The seam for all that judges a trial beside its hidden tests.
 
 import type { z } from 'zod'
+import type { Tree } from '../../base/files/tree.ts'
+import type { JudgeDescription, JudgeVerdict } from '../../data/judge.ts'
 import type { Metric } from '../../data/metrics.ts'
 import type { AgentTermination, Score } from '../../data/record.ts'
 import type { Action } from '../../data/transcript.ts'
@@ -42,7 +44,13 @@ export interface Scorer {
 export interface StoredScore extends Score {
   /** What the scorer's command printed. */
   output?: string
+  /** A judge's answer, from which its value follows. */
+  verdict?: JudgeVerdict
 }
+
+/** A score that is not settled lets its trial count, and the next run asks for it again. */
+export const isSettled = (scores: Record<string, StoredScore>) =>
+  Object.values(scores).every(({ verdict }) => verdict?.passed !== null)
 
 /** A scorer that has been checked, be it ours or the user's. */
 export interface PreparedScorer {
@@ -59,6 +67,25 @@ export interface PreparedScorer {
   score(trial: ScoredTrial, context: ScoreContext): StoredScore | Promise<StoredScore>
 }
 
+/** What a judge is told of a task. None of it depends on the arm. */
+export interface JudgedTask {
+  name: string
+  spec: string | null
+  expectations: string[]
+  /** The files that every arm starts with. */
+  starter: Tree
+}
+
+/** A model that judges trials. Each of its questions is a scorer, so that each answer is paid for once. */
+export interface PreparedJudge {
+  description: JudgeDescription
+  secrets: string[]
+  notes: string[]
+  /** Why its cost can't be counted toward a budget, if it can't. */
+  unpriced: string | undefined
+  questionsOn(task: JudgedTask): PreparedScorer[]
+}
+
 /** All that the engine and the option schemas know of one kind of entry in an arm's `scorers`. */
 export interface ScorerDescriptor<Schema extends z.ZodObject = z.ZodObject> {
   kind: string
@@ -67,6 +94,14 @@ export interface ScorerDescriptor<Schema extends z.ZodObject = z.ZodObject> {
   schema: Schema
   /** The user's modules that it reads, which a worker must be sent. */
   modules?(settings: z.output<Schema>): string[]
+  /** The user's other files that it reads, from the project root. */
+  files?(settings: z.output<Schema>, root: string): string[]
+  /** Its values. This needs no key, which a run that has workers may lack. */
+  metrics(settings: z.output<Schema>, root: string): Promise<Metric[]>
   /** Spends nothing. A `SetupError` from here is a clause about the arm. */
-  load(settings: z.output<Schema>, root: string): Promise<PreparedScorer>
+  load(
+    settings: z.output<Schema>,
+    root: string,
+    env: NodeJS.ProcessEnv,
+  ): Promise<PreparedScorer | PreparedJudge>
 }

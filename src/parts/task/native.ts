@@ -87,6 +87,7 @@ export async function loadNative(
     network: settings.network ?? false,
     image: imageOf(folder, name, settings.image),
     requiredTerms: settings.requiredTerms ?? [],
+    expectations: settings.expectations,
     checks: settings.checks,
     secretParts: SECRET_PARTS,
     notes: notes.flatMap((note) => note || []),

@@ -5,6 +5,7 @@ import { readTree } from '../../base/files/disk.ts'
 import {
   filterTree,
   hashTree,
+  isAtOrBelow,
   overlay,
   replaceFolder,
   type Tree,
@@ -27,6 +28,9 @@ const SETTINGS = treeOf({
 const BARE_ENV = { GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' }
 
 export const isInGitFolder = (path: string) => /(^|\/)\.git(\/|$)/.test(path)
+
+export const hasPath = ({ starter }: Task, path: string) =>
+  [...starter.keys()].some((own) => isAtOrBelow(own, path))
 
 /** The hash of a task's files. The bytes of a `.git` that we made depend on the version of git. */
 export function hashWorkspace({ madeRepository }: Task, files: Tree): string {
@@ -66,13 +70,20 @@ function importStream(files: Tree): Buffer {
 export async function withArmFiles(
   task: Task,
   setUp: Tree,
-  files: Tree,
+  { files, without }: { files: Tree; without: string[] },
   context: CheckoutContext,
 ): Promise<Tree> {
-  const workspace = overlay(setUp, task.container ? files : asStarter(files))
-  if (!task.madeRepository || files.size === 0) return workspace
+  const isKept = (path: string) => !without.some((gone) => isAtOrBelow(path, gone))
+  // What a setup has touched lies under the workspace, where only a deletion reaches it.
+  const deleted = task.setup ? without.filter((path) => hasPath(task, path)) : []
+  const workspace = overlay(
+    filterTree(setUp, isKept),
+    new Map(deleted.map((path) => [path, { type: 'absent' }])),
+    task.container ? files : asStarter(files),
+  )
+  if (!task.madeRepository || files.size + without.length === 0) return workspace
   const isHistory = (path: string) => /^\.git\/(objects\/|refs\/|index$)/.test(path)
-  const history = await gitFolderFor(overlay(task.starter, files), context)
+  const history = await gitFolderFor(overlay(filterTree(task.starter, isKept), files), context)
   return overlay(
     filterTree(workspace, (path) => !isHistory(path)),
     asStarter(filterTree(history, isHistory)),

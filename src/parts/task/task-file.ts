@@ -97,6 +97,7 @@ export const taskFileSchema = strict(
     git: z.boolean('Give true or false. A repository goes under "fix" or "workspace".').optional(),
     image: line.optional(),
     checks: checksSchema.optional(),
+    expectations: list().optional(),
     requiredTerms: z.array(quoted).optional(),
   },
   {

@@ -1,6 +1,7 @@
 import type { Tree } from '../../base/files/tree.ts'
 import type { CheckSettings } from '../../data/checks.ts'
 import type { TaskImage, WholeContainer } from '../../data/container.ts'
+import type { TaskExtensions } from '../../data/extensions.ts'
 import type { RunnerName } from '../grader/project/registry.ts'
 import type { ProjectRunner } from '../grader/project/test-runner.ts'
 
@@ -72,7 +73,11 @@ export interface Task {
   container?: WholeContainer & { solutionEnv: Record<string, string> }
   /** The agent's time limit, for arms that set none. */
   timeMs?: number
+  /** The skills and MCP servers that it gives its agent. */
+  extensions?: TaskExtensions
   checks?: CheckSettings
+  /** Statements that good work makes true, for a judge. No agent sees them. */
+  expectations?: string[]
   /** What no rewrite of its spec may drop. */
   requiredTerms: string[]
   /** Values of the host's that its containers get, which must never be stored. */

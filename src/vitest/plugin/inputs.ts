@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join, posix, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import { isWithin, resolveUserPath } from '../../base/files/paths.ts'
+import { isFile, isWithin, resolveUserPath } from '../../base/files/paths.ts'
 import type { DeclaredArm } from '../../data/arm.ts'
 import { findTasks } from '../../parts/task/find.ts'
 import { TASK_PARTS } from '../../parts/task/native.ts'
@@ -30,12 +30,20 @@ export function inputsOf({ options }: Pick<DeclaredArm, 'options'>, root: string
     }
   })
   const { narrator, add } = loose(loose(agent).tools)
-  const scorerPaths = [scorers].flat().map((one) => loose(one).path)
+  const scorerPaths = [scorers]
+    .flat()
+    .map((one) => loose(one).path ?? loose(loose(one).judge).labels)
+  const { skills, mcp } = loose(agent)
+  const servers = Object.values(loose(mcp))
+    .flatMap((server) => [loose(server).command, loose(server).args].flatMap(texts))
+    .map((word) => resolve(root, word))
   const sources = [...Object.values(loose(files)), loose(agent).model, loose(prompt).model]
     .map(loose)
     .filter(({ kind }) => kind === 'file' || kind === 'scripted')
   return [
     ...ofTasks,
+    ...texts(skills).map((path) => resolveUserPath(root, path)),
+    ...servers.filter(isFile),
     ...[loose(harness).path ?? harness, narrator, add, loose(sandbox).module, scorerPaths]
       .flatMap(texts)
       .map((path) => resolve(root, path)),

@@ -1,3 +1,4 @@
+import { earlierReplies } from '../../data/transcript.ts'
 import type { StoredArm } from '../../store/read.ts'
 import type { PackedRecord, RecordPage } from '../protocol.ts'
 
@@ -5,7 +6,7 @@ import type { PackedRecord, RecordPage } from '../protocol.ts'
 const PAGE_BYTES = 32 * 2 ** 20
 
 export async function pageOf(
-  { trials, settings: { answer: ownAnswer } }: StoredArm,
+  { trials, settings: { answer: ownAnswer, turns } }: StoredArm,
   { from, full }: { from: number; full: boolean },
 ): Promise<RecordPage> {
   const records: PackedRecord[] = []
@@ -16,6 +17,9 @@ export async function pageOf(
       prompt: await trial.bytes('prompt'),
       reply: await trial.bytes('reply'),
       ...(Boolean(ownAnswer) && { answer: await trial.bytes('answer') }),
+      ...(Boolean(turns) && {
+        replies: Buffer.from(JSON.stringify(earlierReplies(await trial.transcript()))),
+      }),
       ...(full && {
         diff: await trial.bytes('diff'),
         transcript: Buffer.from(JSON.stringify(await trial.transcript())),

@@ -110,7 +110,7 @@ export class DeclaredExperiment {
   }
 
   async #withOwnValues({ name }: ArmEntry, collected: CollectReply): Promise<CollectReply> {
-    if (metricsOf(this.#suite).length === 0) return collected
+    if (metricsOf(this.#suite).every(({ behaviour }) => behaviour)) return collected
     const values: Record<string, OwnValues> = {}
     for await (const trial of recordsOf(this.name, name, true)) {
       values[trial.id] = await ownValuesOf(trial, this.#suite).catch((error) => {

@@ -1,17 +1,19 @@
-import { inspect } from 'node:util'
+import { inspect, isDeepStrictEqual } from 'node:util'
 import { type RunnerTestSuite, TestRunner } from 'vitest'
 import { messageOf } from '../../base/errors.ts'
 import type { Metric } from '../../data/metrics.ts'
 import { MEASURES, RATES } from '../../data/metrics.ts'
 import { counts, type FullRecord, type OwnValues } from '../../data/record.ts'
+import { POOL_VARIABLE } from '../protocol.ts'
 import { requireDeclaring } from './declare.ts'
 
 type Read<Value> = (trial: FullRecord) => Value | null | Promise<Value | null>
-type MetricOptions = Partial<Pick<Metric, 'better'>>
+export type MetricOptions = Partial<Pick<Metric, 'better'>>
 
 interface MetricEntry {
   metric: Metric
-  read: Read<unknown>
+  /** Absent for a behaviour, which the summary reads by itself. */
+  read?: Read<unknown>
   /** Absent at the top of a file, where it is for all of its experiments. */
   experiment: RunnerTestSuite | undefined
 }
@@ -34,20 +36,45 @@ export function measure(
 }
 
 function declare<Own extends Metric>(metric: Own, read: Read<unknown>): Own {
-  const { name, kind, better } = metric
+  const { name, kind } = metric
   requireDeclaring(`${kind}()`)
   if (typeof name !== 'string' || !name.trim() || typeof read !== 'function') {
     throw new Error(`${kind}() takes a name, and a function of a trial's record.`)
   }
-  if (better !== 'higher' && better !== 'lower') {
-    throw new Error(`${kind}("${name}"): "better" is ${inspect(better)}. Use "higher" or "lower".`)
-  }
+  return add(metric, collectedExperiment(), read)
+}
+
+/** Shows it in the summary of the experiment that is being declared, if one is. */
+export function declareBehaviour(metric: Metric<'rate'>): Metric<'rate'> {
+  const declaring = process.env[POOL_VARIABLE] && !TestRunner.getCurrentTest()
+  return declaring ? addBehaviour(metric, collectedExperiment()) : metric
+}
+
+function addBehaviour<Own extends Metric>(metric: Own, experiment: RunnerTestSuite | undefined) {
+  const same = entriesFor(experiment).find((entry) => isDeepStrictEqual(entry.metric, metric))
+  return (same?.metric as Own | undefined) ?? add(metric, experiment)
+}
+
+function collectedExperiment(): RunnerTestSuite | undefined {
   let experiment = TestRunner.getCurrentSuite().suite
   while (experiment?.suite) experiment = experiment.suite
-  if (!experiment?.name) experiment = undefined
+  return experiment?.name ? experiment : undefined
+}
+
+function add<Own extends Metric>(
+  metric: Own,
+  experiment: RunnerTestSuite | undefined,
+  read?: Read<unknown>,
+): Own {
+  const { name, kind, better } = metric
+  const subject = read ? `${kind}("${name}")` : name
+  if (better !== 'higher' && better !== 'lower') {
+    throw new Error(`${subject}: "better" is ${inspect(better)}. Use "higher" or "lower".`)
+  }
   const rivals = entriesFor(experiment).map((entry) => entry.metric.name)
   if ([...RATES, ...MEASURES, ...rivals].includes(name)) {
-    throw new Error(`${kind}("${name}"): a rate or measure already has that name. Choose another.`)
+    const fix = read ? 'Choose another.' : 'Rename that one, or give both the same "better".'
+    throw new Error(`${subject}: a rate or measure already has that name. ${fix}`)
   }
   entries.push({ metric: Object.freeze(metric), read, experiment })
   return metric
@@ -68,14 +95,17 @@ export const allMetricsOf = (experiment: RunnerTestSuite) => [
   ...(scoredMetrics.get(experiment) ?? []),
 ]
 
-/** A name stands for the metric that has it. */
+/** A name or a judge stands for the metric that has that name. A behaviour joins the experiment's. */
 export function resolveOn(on: unknown, experiment: RunnerTestSuite): unknown {
-  return allMetricsOf(experiment).find(({ name }) => name === on) ?? on
+  if (Object(on).behaviour) return addBehaviour(on as Metric, experiment)
+  const wanted = Object(on).judge ? (on as Metric).name : on
+  return allMetricsOf(experiment).find(({ name }) => name === wanted) ?? wanted
 }
 
 export async function ownValuesOf(trial: FullRecord, experiment: RunnerTestSuite) {
   const values: [string, OwnValues[string]][] = []
   for (const { metric, read } of counts(trial) ? entriesFor(experiment) : []) {
+    if (!read) continue
     const { name, kind } = metric
     const subject = `${kind}("${name}"), on trial ${trial.number} of ${trial.task},`
     let value: unknown

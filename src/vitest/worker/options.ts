@@ -10,6 +10,7 @@ import type {
 } from '../../data/arm.ts'
 import type { CliKind } from '../../parts/agent/registry.ts'
 import type { SandboxSetting } from '../../parts/sandbox/schema.ts'
+import type { Judge } from './judge.ts'
 import type { ScorerSetting } from './scorer.ts'
 
 export type AgentSetting =
@@ -44,8 +45,10 @@ export interface ArmOptions {
   spec?: string
   /** What the agent is asked. Default: the spec. */
   prompt?: string | PromptFunction | Restyle
-  /** Text, `file()` or `gitFile()`, by workspace path, to lay over the task's starter files. */
-  files?: Record<string, string | FileSource>
+  /** Text, `file()` or `gitFile()`, by workspace path, to lay over the task's starter files. Null takes one away. */
+  files?: Record<string, string | FileSource | null>
+  /** Follow-up messages in the same conversation, after the prompt. The limits cover them all. */
+  turns?: readonly string[]
   /** The workspace file to keep as each trial's answer. Default: the reply. */
   answer?: string
   /** Texts to put ahead of the prompt, one for each trial, in turn. */
@@ -57,7 +60,7 @@ export interface ArmOptions {
   /** Each check here wins over the same one of `task.yaml`. */
   checks?: CheckOptions
   /** Each gives further rates and measures of every trial. They never decide `succeeded`. */
-  scorers?: readonly ScorerSetting[]
+  scorers?: readonly (ScorerSetting | Judge)[]
   /** Wins over the plugin's option and `TRIALS_SANDBOX`. */
   sandbox?: SandboxSetting
   limits?: Limits

@@ -27,8 +27,9 @@ function unpack({ texts, ...figures }: PackedRecord): FullRecord {
     Object.defineProperty(figures, 'actions', { get: actions, enumerable: true })
   const raw = 'answer' in texts ? texts.answer : texts.reply
   const answer = () => (raw ? decodeLeniently(raw) : null)
-  for (const [part, get] of Object.entries({ ...readers, answer })) {
-    if (part in texts || part === 'answer')
+  const replies = () => [...JSON.parse(text('replies') ?? '[]'), readers.reply()]
+  for (const [part, get] of Object.entries({ ...readers, answer, replies })) {
+    if (part in texts || !(part in readers))
       Object.defineProperty(figures, part, { get, enumerable: true })
   }
   return figures as FullRecord

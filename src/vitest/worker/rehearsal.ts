@@ -5,13 +5,13 @@ import { contrastsOf, entriesOf } from './contrast.ts'
 import { toPlainData } from './declare.ts'
 import type { ArmEntry, GateEntry } from './entries.ts'
 import { GateCall, NO_ASSERTION, NO_MATCHER } from './gate-call.ts'
-import { metricsOf } from './metrics.ts'
+import { metricsOf, resolveOn } from './metrics.ts'
 
 // Calls a gate before its trials, to learn what it will ask and to find its mistakes for free.
 
 const OURS = /^to(HaveRate|HaveMean|Beat|BeNoWorseThan|MatchBaseline|KeepKinds)$/
 const HARMLESS_CALL =
-  /^(expect|soft|to[A-Z]\w*|where|value|forEach|map|flatMap|filter|slice|at|entries|keys|values|for|of|if|async|function|return)$/
+  /^(expect|soft|to[A-Z]\w*|ran|edited|used(Skill|Tool)|where|value|forEach|map|flatMap|filter|slice|at|entries|keys|values|for|of|if|async|function|return)$/
 const MISTYPED = /^Invalid Chai property|is not defined$/
 
 /** Thrown to end a gate's function where it would need results. */
@@ -97,7 +97,7 @@ export class Rehearsal extends GateCall {
     }
     for (const arm of arms) this.arms.add(arm)
     const names = arms.map((arm) => ({ experiment: arm.experiment.name, name: arm.name }))
-    const plain = { on: toPlainData(on), options: toPlainData(options) }
+    const plain = { on: toPlainData(resolveOn(on, experiment)), options: toPlainData(options) }
     this.demands.push({ matcher, negated, ...plain, arms: names, contrasts })
     // What follows an assertion is meant for when that has held.
     if (!stopEarly && !onlyAsserts(String(assertions))) this.#stop()

@@ -11,6 +11,7 @@ import { readReply } from '../../../src/parts/agent/openclaw/reply.ts'
 import { Transcript } from '../../../src/parts/agent/openclaw/transcript.ts'
 import { Wandering } from '../../../src/parts/agent/wandering.ts'
 import { repository } from '../../support/folders.ts'
+import { nothingToLoad, ONE_MESSAGE } from '../../support/launch.ts'
 
 const captured = (name) => readFileSync(join(repository, 'fixtures/agents', name), 'utf8')
 
@@ -179,8 +180,9 @@ test('scores no turn in NemoClaw whose model was offered no tools', async () => 
     result: { payloads: [{ text: 'I can not.' }], meta },
   })
   const sandbox = { exec: async () => ({ code: 0, stdout, stderr: '' }) }
-  const agent = await openclawCli.open({ sandbox, sandboxes: {}, argv: ['it'], args: [] })
-  const context = { prompt: 'Go.', limits: { timeMs: 9000 }, record() {}, report() {} }
+  const loading = await nothingToLoad(openclawCli, sandbox)
+  const agent = await openclawCli.open({ sandbox, sandboxes: {}, argv: ['it'], args: [], loading })
+  const context = ONE_MESSAGE
   const ending = await agent.run(context)
   expect(agent.stands(ending)).toBe(false)
   await expect(agent.conclude(ending, context)).rejects.toThrow('NemoClaw gave the agent no tools')

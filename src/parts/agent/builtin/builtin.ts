@@ -1,6 +1,7 @@
 import { chooseModel, isPaid } from '../../provider/choose.ts'
 import { keysOf } from '../../provider/route.ts'
 import type { PreparedAgent } from '../agent.ts'
+import { declaredIn } from '../extensions/declared.ts'
 import { cannotPrice } from '../pricing.ts'
 import { ModelCalls } from './calls.ts'
 import { runLoop } from './loop.ts'
@@ -34,6 +35,13 @@ export async function builtinAgent(
     needs: route && { model: { route, inside: false } },
     secrets: route && keysOf(route),
     cannotMeter: (limit) => cannotPrice(limit, { name, price }, 'builtin'),
+    unreadAmong: (files) => [
+      ...new Set(
+        Object.values(declaredIn(files))
+          .flat()
+          .map(({ file }) => file),
+      ),
+    ],
     open: async () => ({
       run: (context) => runLoop(new ModelCalls(model, price, context), { ...loop, tools }, context),
     }),

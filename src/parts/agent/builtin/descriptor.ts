@@ -5,7 +5,7 @@ export const builtinDescriptor = {
   kind: 'builtin',
   usage: 'builtin({ model })',
   schema: builtinSchema,
-  capabilities: { byName: true, takesModel: true },
+  capabilities: { byName: true, takesModel: true, takesTurns: true },
   files: ({ tools }) => ({ modules: [tools.narrator ?? [], tools.add].flat() }),
   load: async (...given) => (await import('./builtin.ts')).builtinAgent(...given),
 } satisfies AgentDescriptor<typeof builtinSchema>

@@ -1,6 +1,7 @@
 import { SetupError } from '../../../base/errors.ts'
 import { type Message, ModelError, type ToolResult } from '../../provider/model.ts'
-import type { AgentContext, AgentResult } from '../agent.ts'
+import type { AgentResult, TrialContext } from '../agent.ts'
+import { converse } from '../turns.ts'
 import type { ModelCalls } from './calls.ts'
 import { intentOf } from './shell.ts'
 import type { Toolbox } from './toolbox.ts'
@@ -12,20 +13,23 @@ export interface LoopSettings {
   commandTimeMs: number
 }
 
-/** Asks the model and runs its tool calls until it makes none, or a limit is used up. */
-export async function runLoop(
+/** In each turn, asks the model and runs its tool calls until it makes none, or a limit is used up. */
+export function runLoop(
   model: ModelCalls,
   { system, tools, maxOutputTokens, commandTimeMs }: LoopSettings,
-  { prompt, number, limits, sandbox, signal, record, report }: AgentContext,
+  context: TrialContext,
 ): Promise<AgentResult> {
+  const { number, limits, sandbox, signal, record, report } = context
   const { tokens = Infinity, iterations = Infinity, costUsd = Infinity } = limits
-  const messages: Message[] = [{ role: 'user', text: prompt }]
+  const messages: Message[] = []
   const exec: typeof sandbox.exec = (command) => sandbox.exec({ timeMs: commandTimeMs, ...command })
   let reply = ''
   let [toolCalls, maskedFailures] = [0, 0]
   report({ toolCalls, maskedFailures })
 
-  try {
+  async function runTurn(text: string): Promise<AgentResult> {
+    messages.push({ role: 'user', text })
+    reply = ''
     while (true) {
       if (model.answered >= iterations) return { reply, termination: 'max_iterations' }
       if (model.tokens >= tokens) return { reply, termination: 'max_tokens' }
@@ -47,6 +51,8 @@ export async function runLoop(
       if (answer.stop === 'refusal') {
         return { reply, termination: 'agent_error', detail: 'The model refused.' }
       }
+      // The providers refuse an empty message.
+      if (reply || answer.calls.length > 0) messages.push({ role: 'assistant', reply: answer })
       if (answer.calls.length === 0) return { reply }
 
       const results: ToolResult[] = []
@@ -61,13 +67,15 @@ export async function runLoop(
         signal.throwIfAborted()
         results.push({ id, name, output, failed })
       }
-      messages.push({ role: 'assistant', reply: answer }, { role: 'tool', results })
+      messages.push({ role: 'tool', results })
     }
-  } catch (error) {
+  }
+
+  return converse(context, runTurn).catch((error) => {
     if (signal.aborted) return { reply }
     if (error instanceof ModelError) return { reply, ...blame(error, model.answered) }
     throw error
-  }
+  })
 }
 
 function blame({ kind, message, retryAfterMs }: ModelError, answered: number): AgentResult {

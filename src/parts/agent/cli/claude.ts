@@ -2,26 +2,58 @@ import { z } from 'zod'
 import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
 import { COMPLAINT, exitOf } from '../exit.ts'
+import { converse } from '../turns.ts'
+import {
+  ClaudeLoadWatch,
+  claudeServers,
+  requireValidSettings,
+  SETTINGS_FILES,
+} from './claude-loading.ts'
 import type { Cli, Launch } from './cli.ts'
-import { followEvents, type Log, TranscriptWriter, textSchema } from './events.ts'
+import { followEvents, type Log, putFile, TranscriptWriter, textSchema } from './events.ts'
 
 export const claudeCodeCli: Cli = {
   program: { name: 'claude', package: '@anthropic-ai/claude-code', testedVersion: '2.1.358' },
   providers: ['anthropic', 'ollama'],
   revision: 1,
   reserved: ['--model', '--output-format', '--input-format', '--fallback-model'],
-  open: async (launch) => ({
-    async run(context) {
-      const reader = new ClaudeReader(context)
-      const exit = await followEvents(launch.sandbox, invocation(launch), context, (event) =>
-        reader.see(event),
-      )
-      return reader.outcome(exit)
-    },
-  }),
+  efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
+  places: {
+    skills: '.claude/skills',
+    settingsFiles: SETTINGS_FILES,
+    invokedBy: (message) => /^\/(\S+)/.exec(message)?.slice(1) ?? [],
+  },
+  async open(launch) {
+    const { sandbox, loading } = launch
+    const { argv, env } = invocation(launch)
+    if (Object.keys(loading.servers).length > 0)
+      await putFile(sandbox, '"$HOME/.claude.json"', claudeServers(loading.servers))
+    await requireValidSettings(launch, env)
+    return {
+      run(context) {
+        const reader = new ClaudeReader(context)
+        const watch = new ClaudeLoadWatch(loading)
+        return converse(context, async (prompt) => {
+          const resume = reader.session ? ['--resume', reader.session] : []
+          const exit = await watch.over(context.signal, (signal) =>
+            followEvents(
+              sandbox,
+              { argv: [...argv, ...resume], env },
+              { prompt, signal },
+              (event) => {
+                watch.see(event)
+                reader.see(event)
+              },
+            ),
+          )
+          return reader.outcome(exit)
+        })
+      },
+    }
+  },
 }
 
-function invocation({ argv, args, env, model, access, network }: Launch) {
+function invocation({ argv, args, env, model, access, network, effort, loading }: Launch) {
   const ownPermissions = args.some((arg) => arg.startsWith('--permission-mode'))
   const flags = [
     // Without it, Claude Code writes nothing and reports success.
@@ -29,6 +61,8 @@ function invocation({ argv, args, env, model, access, network }: Launch) {
     // The provider runs the search, so a sandbox without a network doesn't stop it.
     ...(network ? [] : ['--disallowedTools', 'WebSearch,WebFetch']),
     ...['--print', '--output-format', 'stream-json', '--verbose', '--model', model.name],
+    ...(effort ? ['--effort', effort] : []),
+    ...(loading.ofArm.hooks.length > 0 ? ['--include-hook-events'] : []),
   ]
   // Ollama has none of the models that Claude Code picks for small jobs and subagents.
   const tiers = model.provider === 'ollama' ? ['HAIKU', 'SONNET', 'OPUS'] : []
@@ -69,7 +103,11 @@ const resultSchema = z.object({
 
 const eventSchema = z.union([
   resultSchema,
-  z.object({ type: z.literal('system'), subtype: z.literal('init') }),
+  z.object({
+    type: z.literal('system'),
+    subtype: z.literal('init'),
+    session_id: z.string().optional(),
+  }),
   z.object({
     type: z.enum(['assistant', 'user']),
     message: z.object({ model: z.string().optional(), content: z.array(z.unknown()) }),
@@ -78,8 +116,10 @@ const eventSchema = z.union([
   }),
 ])
 
-/** Reads the `stream-json` output of one run. */
+/** Reads the `stream-json` output of a trial's runs, one for each turn. */
 export class ClaudeReader {
+  /** The conversation's id, once a run has begun. */
+  session: string | undefined
   readonly #steps: TranscriptWriter
   #reply: string | null = null
   #lastCall: string | undefined
@@ -97,6 +137,7 @@ export class ClaudeReader {
     if (event.type === 'result') {
       this.#result = event
     } else if (event.type === 'system') {
+      this.session = event.session_id
       this.#steps.beginRun()
     } else {
       // Claude Code puts its own errors in the model's mouth.
@@ -109,10 +150,13 @@ export class ClaudeReader {
   }
 
   /** Its `subtype` says "success" after an error too, and its exit code is 0 after a denial. */
+  /** Ends a run. */
   outcome({ code, stderr }: Pick<Exit, 'code' | 'stderr'>): AgentResult {
-    const result = this.#result
+    const [result, reply] = [this.#result, this.#reply]
+    this.#result = undefined
+    this.#reply = null
     const failed = (termination: AgentResult['termination'], detail: string) => ({
-      reply: this.#reply,
+      reply,
       termination,
       detail,
     })
@@ -129,7 +173,7 @@ export class ClaudeReader {
     if (denial) {
       return failed('agent_error', `Claude Code stopped when it was denied ${denial.tool_name}.`)
     }
-    return { reply: result.result ?? this.#reply }
+    return { reply: result.result ?? reply }
   }
 
   #seeBlock(block: z.output<typeof blockSchema>, spoken: boolean): void {

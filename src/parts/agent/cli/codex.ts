@@ -1,42 +1,65 @@
+import { stringify } from 'smol-toml'
 import { z } from 'zod'
+import type { McpServer } from '../../../data/extensions.ts'
 import type { Exit } from '../../sandbox/sandbox.ts'
 import type { AgentResult } from '../agent.ts'
 import { COMPLAINT, exitOf } from '../exit.ts'
+import { converse } from '../turns.ts'
 import type { Cli, Launch } from './cli.ts'
 import { followEvents, type Log, putFile, TranscriptWriter } from './events.ts'
 
 const KEY_VARIABLE = 'TRIAL_GATEWAY_KEY'
+const SERVER_FAILED = /required MCP servers failed to initialize: ([^:]+):/
+const SERVER_START_SECONDS = 60
 
 export const codexCli: Cli = {
   program: { name: 'codex', package: '@openai/codex', testedVersion: '0.177.3' },
   providers: ['openai', 'ollama'],
   revision: 1,
   reserved: ['--model', '-m', '--json', '--oss', '--cd', '-C'],
+  efforts: ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
+  places: {
+    skills: '.agents/skills',
+    settingsFiles: ['.codex/config.toml', '.codex/hooks.json'],
+    invokedBy: (message) => message.match(/(?<=\$)[\w-]+/g) ?? [],
+    hookFlag: '--dangerously-bypass-hook-trust',
+  },
   async open(launch) {
-    const { sandbox, argv, args, access } = launch
+    const { sandbox, argv, args, access, loading } = launch
     await putFile(sandbox, '"$HOME/.codex/config.toml"', settings(launch))
     const ownPermissions = args.some((arg) => /^(-s|--sandbox)(=|$)/.test(arg))
     const flags = [
       ...['exec', '--json', '--skip-git-repo-check'],
       // Without it, Codex writes nothing and reports success.
       ...(ownPermissions ? [] : ['--dangerously-bypass-approvals-and-sandbox']),
+      // Otherwise it goes on without a server, and says nothing.
+      ...loading.serverNames.required.flatMap((name) => [
+        '-c',
+        `mcp_servers.${name}.required=true`,
+      ]),
     ]
     const env = { ...launch.env, [KEY_VARIABLE]: access?.key ?? '' }
     return {
-      async run(context) {
+      run(context) {
         const reader = new CodexReader(context)
-        const invocation = { argv: [...argv, ...flags, ...args, '--', '-'], env }
-        const exit = await followEvents(sandbox, invocation, context, (event) => reader.see(event))
-        return reader.outcome(exit)
+        return converse(context, async (prompt) => {
+          const resume = reader.thread ? ['resume', reader.thread] : []
+          const invocation = { argv: [...argv, ...flags, ...args, ...resume, '--', '-'], env }
+          const turn = { prompt, signal: context.signal }
+          const exit = await followEvents(sandbox, invocation, turn, (event) => reader.see(event))
+          const [, failed] = SERVER_FAILED.exec(exit.stderr) ?? []
+          if (failed && !reader.thread) throw await loading.serverError(failed)
+          return reader.outcome(exit)
+        })
       },
     }
   },
 }
 
 // A JSON string is a TOML string too.
-function settings({ model, access, network, sandbox }: Launch): string {
+function settings({ model, access, network, sandbox, effort, loading }: Launch): string {
   const text = JSON.stringify
-  return `model = ${text(model.name)}
+  return `${effort ? `model_reasoning_effort = ${text(effort)}\n` : ''}model = ${text(model.name)}
 model_provider = "trials"
 check_for_update_on_startup = false
 # A login shell would reset the sandbox's PATH.
@@ -54,7 +77,15 @@ wire_api = "responses"
 
 [projects.${text(sandbox.workspace)}]
 trust_level = "trusted"
-`
+${Object.entries(loading.servers).map(serverTable).join('')}`
+}
+
+function serverTable([name, server]: [string, McpServer]): string {
+  const own =
+    'url' in server
+      ? { url: server.url, http_headers: server.headers }
+      : { command: server.command, args: server.args, env: server.env }
+  return `\n${stringify({ mcp_servers: { [name]: { ...own, startup_timeout_sec: SERVER_START_SECONDS } } })}`
 }
 
 const itemSchema = z.looseObject({
@@ -68,6 +99,7 @@ const itemSchema = z.looseObject({
 })
 
 const eventSchema = z.union([
+  z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
   z.object({ type: z.enum(['turn.started', 'turn.completed']) }),
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
   z.object({ type: z.literal('error'), message: z.string() }),
@@ -76,8 +108,12 @@ const eventSchema = z.union([
 
 const FULL = /reason: max_output_tokens|ran out of room in the model's context window/
 
-/** Reads the `--json` output of one run. */
+/** Reads the `--json` output of a trial's runs, one for each turn. */
 export class CodexReader {
+  /** The conversation's id, once a run has begun. */
+  thread: string | undefined
+  /** Each run numbers its items from 0. */
+  #idPrefix = ''
   readonly #steps: TranscriptWriter
   #reply: string | null = null
   #completed = false
@@ -92,6 +128,8 @@ export class CodexReader {
     if (!event) return
     if ('item' in event) {
       this.#seeItem(event.item, event.type === 'item.completed')
+    } else if (event.type === 'thread.started') {
+      this.thread = event.thread_id
     } else if (event.type === 'error') {
       this.#steps.say('note', event.message)
     } else if (event.type === 'turn.failed') {
@@ -103,7 +141,7 @@ export class CodexReader {
     }
   }
 
-  /** An `error` event can be a mere warning, and a turn that could run nothing still completes. */
+  /** Ends a run. An `error` event can be a mere warning, and a turn that could run nothing still completes. */
   outcome({ code, stderr }: Pick<Exit, 'code' | 'stderr'>): AgentResult {
     const reply = this.#reply
     const unapproved = /immediately rejects approval requests/.test(stderr)
@@ -111,12 +149,16 @@ export class CodexReader {
       this.#failure?.slice(0, 1000) ??
       (this.#completed ? undefined : exitOf('Codex', code, stderr, COMPLAINT)) ??
       (unapproved ? 'Codex needed an approval, which nobody can give in a trial.' : undefined)
+    this.#reply = null
+    this.#completed = false
+    this.#idPrefix += '+'
     if (detail === undefined) return { reply }
     return { reply, detail, termination: FULL.test(detail) ? 'max_tokens' : 'agent_error' }
   }
 
   #seeItem(item: z.output<typeof itemSchema>, ended: boolean): void {
-    const { id, type, status, aggregated_output, exit_code, result, error, ...input } = item
+    const id = this.#idPrefix + item.id
+    const { id: _, type, status, aggregated_output, exit_code, result, error, ...input } = item
     if (type === 'reasoning') return
     if (type === 'agent_message' || type === 'error') {
       if (!ended) return

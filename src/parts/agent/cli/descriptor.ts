@@ -1,3 +1,4 @@
+import { wordsOf } from '../../../data/extensions.ts'
 import type { AgentCapabilities } from '../descriptor.ts'
 import type { Cli } from './cli.ts'
 import type { CliSettings } from './schema.ts'
@@ -13,7 +14,17 @@ export function cliDescriptor<const Kind extends string>(
     kind,
     usage: `${kind}({ model })`,
     schema: cliSchema(kind),
-    capabilities: { byName: true, takesModel: true, ...capabilities },
+    capabilities: {
+      byName: true,
+      takesModel: true,
+      takesTurns: true,
+      takesExtensions: true,
+      ...capabilities,
+    },
+    files: ({ skills = [], mount = [], mcp = {} }: CliSettings) => ({
+      mounts: [...skills, ...mount],
+      programs: Object.values(mcp).flatMap(wordsOf),
+    }),
     program: async () => (await loadCli()).program,
     load: async (settings: CliSettings, root: string, env: NodeJS.ProcessEnv) =>
       (await import('./cli.ts')).cliAgent(await loadCli(), settings, root, env),

@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import { Lines, parseJson } from '../../../base/lines.ts'
 import { quote } from '../../../base/shell.ts'
-import type { TranscriptEvent } from '../../../data/transcript.ts'
 import type { Exit, Sandbox } from '../../sandbox/sandbox.ts'
 import { SandboxError } from '../../sandbox/sandbox.ts'
 import type { AgentContext } from '../agent.ts'
@@ -41,7 +40,7 @@ export class TranscriptWriter {
     this.begin()
   }
 
-  say(type: Extract<TranscriptEvent, { text: string }>['type'], text: string | undefined): void {
+  say(type: 'message' | 'note', text: string | undefined): void {
     if (text?.trim()) this.#log.record({ type, text: clipped(text) })
   }
 
@@ -64,11 +63,11 @@ function clipped(text: string): string {
   return `${text.slice(0, half)}\n[${cut} characters left out]\n${text.slice(-half)}`
 }
 
-/** Runs a program on the prompt, and hands on each line of JSON as it is printed. */
+/** Runs a program on one message, and hands on each line of JSON as it is printed. */
 export async function followEvents(
   sandbox: Sandbox,
   { argv, env }: { argv: string[]; env: Record<string, string> },
-  { prompt, signal }: AgentContext,
+  { prompt, signal }: Pick<AgentContext, 'prompt' | 'signal'>,
   onEvent: (event: unknown) => void,
 ): Promise<Exit> {
   const lines = new Lines((line) => onEvent(parseJson(line)))

@@ -1,26 +1,36 @@
 import { randomUUID } from 'node:crypto'
+import { awakeNow } from '../../../base/awake.ts'
+import { withDeadline } from '../../../base/deadline.ts'
 import { StartError } from '../../../base/errors.ts'
 import { packageFile } from '../../../base/files/package.ts'
 import { Lines, parseJson } from '../../../base/lines.ts'
 import { quote } from '../../../base/shell.ts'
 import type { Spend } from '../../../data/record.ts'
+import type { TranscriptEvent } from '../../../data/transcript.ts'
 import type { Usage } from '../../provider/model.ts'
 import { priceOfCalls } from '../../provider/price.ts'
 import { SandboxError } from '../../sandbox/sandbox.ts'
 import type { OpenAgent, TrialContext } from '../agent.ts'
 import type { Cli, Launch } from '../cli/cli.ts'
 import { putFile, TranscriptWriter } from '../cli/events.ts'
+import { COMPLAINT, exitOf } from '../exit.ts'
+import { converse } from '../turns.ts'
 import { withBlame } from './blame.ts'
 import { configFor } from './config.ts'
-import { loggedRuns, type OpenclawReply, readReply } from './reply.ts'
-import { Transcript } from './transcript.ts'
+import { joinReplies, loggedRuns, type OpenclawReply, readReply } from './reply.ts'
+import { isUserMessage, Transcript } from './transcript.ts'
 
 const REPLY_BYTES = 32 * 2 ** 20
 const LOG_LENGTH = 8000
 // No call this short reaches a long-context price.
 const SHORT_CALL_TOKENS = 100_000
+const PROBE_MS = 180_000
+const THINKS =
+  /"(reasoning_effort|effort|thinking|think|thinkingConfig)":(?!false|\{"type":"disabled")/
 const NO_TOOLS =
   'NemoClaw gave the agent no tools, as it does from v0.0.141 for a long prompt or one that it takes for research, and our setting against that did not hold. The trial says nothing of the agent. Use the local or docker sandbox.'
+
+type FollowUp = Extract<TranscriptEvent, { type: 'turn' }>
 
 export const openclawCli: Cli = {
   program: { name: 'openclaw', package: 'openclaw', testedVersion: '2026.9.6' },
@@ -36,41 +46,80 @@ export const openclawCli: Cli = {
     '--message',
     '-m',
   ],
+  efforts: ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
+  // It turns an effort into whatever the provider's API has for one.
+  sendsEffort: (body, effort) => effort === 'off' || THINKS.test(body),
+  places: { skills: '.openclaw/skills', settingsFiles: [] },
   async open(launch) {
     const { sandbox, access } = launch
     if (access) await putFile(sandbox, '"$HOME/.openclaw/openclaw.json"', configFor(launch, access))
-    return turn(launch)
+    await requireServers(launch)
+    return conversation(launch)
   },
 }
 
+/** A turn goes on without a server, and tells of that only once it has been paid for. */
+async function requireServers({ sandbox, argv, env, loading }: Launch): Promise<void> {
+  const { required } = loading.serverNames
+  if (required.length === 0) return
+  const run = [...argv, 'mcp', 'probe', '--json'].map(quote).join(' ')
+  const { stdout, stderr, code } = await withDeadline(
+    new AbortController().signal,
+    PROBE_MS,
+    (signal) => sandbox.exec({ run, env, stdin: '' }, signal),
+  )
+  const { servers } = Object(parseJson(stdout))
+  if (!servers)
+    throw new StartError(
+      `Its MCP servers could not be tried. ${exitOf('OpenClaw', code, stderr, COMPLAINT)}`,
+    )
+  const failed = required.find((name) => !(name in servers))
+  if (failed) throw await loading.serverError(failed)
+}
+
 /** Behind our gateway it runs by itself. In NemoClaw it is a client of OpenClaw's own gateway. */
-function turn(launch: Launch): OpenAgent {
-  const { sandbox, argv, args, env, access } = launch
-  let reply: OpenclawReply | undefined
+function conversation(launch: Launch): OpenAgent {
+  const { sandbox, argv, args, env, access, effort } = launch
+  const session = randomUUID()
+  const replies: OpenclawReply[] = []
+  /** Its steps are read only at the end, so each of these waits for its place among them. */
+  const followUps: FollowUp[] = []
+
+  async function send(message: string, timeMs: number, signal: AbortSignal) {
+    // Our gateway can cut off a turn at once, and keeps a clock of its own. Without it, only
+    // this limit ends a turn that has outlived its client.
+    const seconds = access ? 2_000_000 : Math.max(1, Math.ceil(timeMs / 1000))
+    const words = [
+      ...[...argv, 'agent', ...(access ? ['--local'] : []), '--agent', 'main', '--json'],
+      ...['--session-id', session, '--timeout', String(seconds)],
+      ...[...(effort ? ['--thinking', effort] : []), ...args],
+    ]
+    const file = '"$TMPDIR/prompt"'
+    const run = `cat > ${file} && exec ${words.map(quote).join(' ')} --message-file ${file}`
+    const exit = await sandbox.exec({ run, env, stdin: message, maxBytes: REPLY_BYTES }, signal)
+    const reply = readReply(exit)
+    replies.push(reply)
+    if (!access && !exit.aborted) await confirmStart(launch, reply, signal)
+    return reply.ending
+  }
 
   return {
-    async run({ prompt, limits, signal }) {
-      // Our gateway can cut off a turn at once, and keeps a clock of its own. Without it, only
-      // this limit ends a turn that has outlived its client.
-      const seconds = access ? 2_000_000 : Math.ceil(Number(limits.timeMs) / 1000)
-      const words = [
-        ...[...argv, 'agent', ...(access ? ['--local'] : []), '--agent', 'main', '--json'],
-        ...['--session-id', randomUUID(), '--timeout', String(seconds), ...args],
-      ]
-      const file = '"$TMPDIR/prompt"'
-      const run = `cat > ${file} && exec ${words.map(quote).join(' ')} --message-file ${file}`
-      const exit = await sandbox.exec({ run, env, stdin: prompt, maxBytes: REPLY_BYTES }, signal)
-      reply = readReply(exit)
-      if (access || exit.aborted) return reply.ending
-      await confirmStart(launch, reply, signal)
-      return reply.ending
+    run(context) {
+      const end = awakeNow() + Number(context.limits.timeMs)
+      const record: typeof context.record = (event) => {
+        if (event.type === 'turn') followUps.push(event)
+      }
+      return converse({ ...context, record }, (message) =>
+        send(message, end - awakeNow(), context.signal),
+      )
     },
 
     stands: ({ termination = 'completed' }) =>
-      Boolean(access) || (termination === 'completed' && !reply?.toolless),
+      Boolean(access) || (termination === 'completed' && !joinReplies(replies)?.toolless),
 
     async conclude(ending, context) {
-      const transcript = await readTranscript(launch, context)
+      const reply = joinReplies(replies)
+      const transcript = await readTranscript(launch, context, followUps)
       const log = (await sandbox.logs?.()) ?? ''
       const runs = new Set([...(reply?.runIds ?? []), ...loggedRuns(log), ...transcript.runIds])
       context.report({ invocations: runs.size || null, ...spendOf(launch, transcript, reply) })
@@ -116,11 +165,18 @@ function printEvents(
   return sandbox.exec({ run, stdin, env, onStdout, maxBytes: 2000 }, signal)
 }
 
-async function readTranscript(launch: Launch, context: TrialContext) {
+async function readTranscript(launch: Launch, context: TrialContext, followUps: FollowUp[]) {
   const steps = new TranscriptWriter(context)
   const transcript = new Transcript(steps)
-  const lines = new Lines((line) => transcript.see(parseJson(line)))
+  const waiting = [...followUps]
+  const lines = new Lines((line) => {
+    const event = parseJson(line)
+    if (waiting[0] && transcript.calls.length > 0 && isUserMessage(event, waiting[0].text))
+      context.record(waiting.shift() as FollowUp)
+    transcript.see(event)
+  })
   const { code, stderr } = await printEvents(launch, context.signal, (chunk) => lines.add(chunk))
+  for (const followUp of waiting) context.record(followUp)
   if (code !== 0) steps.say('note', `OpenClaw's transcript could not be read: ${stderr}`)
   else if (transcript.calls.length > 0) steps.begin()
   return transcript

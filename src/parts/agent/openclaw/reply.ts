@@ -1,3 +1,4 @@
+import { sum } from 'simple-statistics'
 import { z } from 'zod'
 import { parseJson } from '../../../base/lines.ts'
 import type { Usage } from '../../provider/model.ts'
@@ -123,6 +124,27 @@ export function readReply({
     iterations: agentMeta?.assistantTurns,
     toolCalls: toolSummary?.calls ?? 0,
     toolless: !toolSummary && systemPromptReport?.tools.entries.length === 0,
+  }
+}
+
+/** The replies of a conversation's turns as one, which ends as the last does. */
+export function joinReplies(replies: OpenclawReply[]): OpenclawReply | undefined {
+  const last = replies.at(-1)
+  if (!last || replies.length === 1) return last
+  const usages = replies.flatMap(({ usage }) => usage ?? [])
+  const total = (field: keyof Usage) => sum(usages.map((usage) => Number(usage[field])))
+  return {
+    ...last,
+    runIds: replies.flatMap(({ runIds }) => runIds),
+    usage: last.usage && {
+      inputTokens: total('inputTokens'),
+      outputTokens: total('outputTokens'),
+      cacheReadTokens: total('cacheReadTokens'),
+      cacheWriteTokens: total('cacheWriteTokens'),
+    },
+    iterations: sum(replies.map(({ iterations = 0 }) => iterations)),
+    toolCalls: sum(replies.map(({ toolCalls = 0 }) => toolCalls)),
+    toolless: replies.some(({ toolless }) => toolless),
   }
 }
 

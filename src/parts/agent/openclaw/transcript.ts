@@ -48,6 +48,14 @@ const eventSchema = z.object({
   ]),
 })
 
+const userMessageSchema = z.object({
+  message: z.object({ role: z.literal('user'), content: textSchema }),
+})
+
+/** OpenClaw may put a time ahead of the user's words. */
+export const isUserMessage = (event: unknown, text: string) =>
+  userMessageSchema.safeParse(event).data?.message.content.trim().endsWith(text.trim()) ?? false
+
 /** Reads OpenClaw's session events into our transcript, and adds up what they show. */
 export class Transcript {
   /** The usage of each model call that was answered. */

@@ -8,12 +8,32 @@ import { messageOf, SetupError } from '../../../base/errors.ts'
 import { check } from '../../../base/input/check.ts'
 import { envSchema } from '../../../base/input/secrets.ts'
 import { readText } from '../../../base/input/text.ts'
+import type { McpServer } from '../../../data/extensions.ts'
 
 const seconds = z.number().positive().max(86_400).optional()
 const networkMode = z.enum(['public', 'no-network', 'none', 'allowlist']).optional()
 const phase = { timeout_sec: seconds, network_mode: networkMode }
 
+const serverSchema = z
+  .object({
+    name: z.string().regex(/^[\w-]+$/, 'Use letters, digits, - and _.'),
+    transport: z.enum(['stdio', 'sse', 'streamable-http', 'http']).default('sse'),
+    url: z.url().optional(),
+    command: z.string().min(1).optional(),
+    args: z.array(z.string()).default([]),
+  })
+  .transform(({ name, transport, url, command, args }, context): [string, McpServer] => {
+    if (transport === 'stdio' && command) return [name, { command, args }]
+    if (transport !== 'stdio' && url)
+      return [name, { type: transport === 'sse' ? 'sse' : 'http', url }]
+    const message = `The transport ${transport} needs a ${transport === 'stdio' ? 'command' : 'url'}.`
+    context.issues.push({ code: 'custom', input: name, message })
+    return z.NEVER
+  })
+
 const environmentSchema = z.looseObject({
+  skills_dir: z.string().min(1).optional(),
+  mcp_servers: z.array(serverSchema).default([]),
   docker_image: z.string().min(1).optional(),
   workdir: z.string().regex(/^\//, 'It must be an absolute path.').optional(),
   cpus: z.number().positive().optional(),
@@ -57,9 +77,7 @@ const IN_AN_ENVIRONMENT = {
   gpus: [0],
   tpu: [],
   os: ['linux'],
-  mcp_servers: [],
   healthcheck: [],
-  skills_dir: [],
 }
 
 /** Keys that would change what a trial means, and the values of each that do not. */
@@ -71,6 +89,8 @@ const UNSUPPORTED: [key: string, harmless: unknown[]][] = [
   ['verifier.user', []],
   ['verifier.network_mode', NETWORKS],
   ['verifier.collect', []],
+  ['verifier.environment.skills_dir', []],
+  ['verifier.environment.mcp_servers', []],
   ...['environment', 'verifier.environment'].flatMap((table) =>
     Object.entries(IN_AN_ENVIRONMENT).map(([key, harmless]): [string, unknown[]] => [
       `${table}.${key}`,

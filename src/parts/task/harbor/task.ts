@@ -99,6 +99,7 @@ export function loadHarbor(folder: string, name: string, { env: host }: Checkout
       ...containerOf(environment, inside),
       solutionEnv: { ...solving.env, ...solving.secrets },
     },
+    extensions: extensionsOf(environment),
     timeMs: ms(agent.timeout_sec),
     requiredTerms: [],
     secrets: resolved.flatMap((one) => Object.values(one.secrets)),
@@ -110,6 +111,11 @@ export function loadHarbor(folder: string, name: string, { env: host }: Checkout
         : []),
     ],
   }
+}
+
+function extensionsOf({ skills_dir, mcp_servers }: HarborEnvironment): Task['extensions'] {
+  if (!skills_dir && mcp_servers.length === 0) return undefined
+  return { skillsFolder: skills_dir, servers: Object.fromEntries(mcp_servers) }
 }
 
 function imageOf(named: string | undefined, files: Tree | undefined): TaskImage | undefined {
