@@ -34,15 +34,57 @@ describe('${name}', () => {
 })
 `
 
+const skillExperiment = (
+  name: string,
+  glob: string,
+  skill: string,
+) => `import { claudeCode, compare, describe, judge, trial } from 'vitest-trials'
+
+const task = ${JSON.stringify(glob)}
+const model = process.env.TRIALS_MODEL ?? 'anthropic/claude-sonnet-4-6'
+
+describe('${name}', () => {
+  // A trial passes where the judge finds each expectation of its task.yaml met.
+  const met = judge('meets expectations', { model, expectations: true })
+  const setup = { task, n: 3, scorers: [met], limits: { timeMs: 600_000 } }
+
+  const plain = trial('without', { ...setup, agent: claudeCode({ model }) })
+  const skills = [${JSON.stringify(skill)}]
+  const skilled = trial('with skill', { ...setup, agent: claudeCode({ model, skills }) })
+  compare(skilled, plain, { on: met })
+})
+`
+
+const globIn = (folder: string, prefix = '') =>
+  `${folder ? `${escapePath(folder)}/` : ''}${prefix}*`
+
 /** Gives the file's path. One that is there already stays as it is. */
+function writeExperiment(root: string, name: string, text: string): string {
+  const file = join(root, 'experiments', `${name}.exp.ts`)
+  if (existsSync(file)) return file
+  mkdirSync(dirname(file), { recursive: true })
+  writeFileSync(file, text)
+  return file
+}
+
 export function writeSuiteExperiment(name: string, root: string, output: string): string {
   const folder = relative(root, output)
   const own = folder === 'tasks' ? name : [name, slugOf(folder)].filter(Boolean).join('-')
-  const file = join(root, 'experiments', `${own}.exp.ts`)
-  if (existsSync(file)) return file
-  mkdirSync(dirname(file), { recursive: true })
-  writeFileSync(file, source(own, `${folder ? `${escapePath(folder)}/` : ''}*`))
-  return file
+  return writeExperiment(root, own, source(own, globIn(folder)))
+}
+
+export function writeSkillExperiment(
+  skill: { name: string; folder: string; taskPrefix: string },
+  root: string,
+  output: string,
+): string {
+  const name = `${skill.name}-evals`
+  const glob = globIn(relative(root, output), skill.taskPrefix)
+  return writeExperiment(
+    root,
+    name,
+    skillExperiment(name, glob, relative(root, skill.folder) || '.'),
+  )
 }
 
 /** The commands that run it. */

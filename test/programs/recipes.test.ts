@@ -1,11 +1,20 @@
 import { chmodSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { SERVER_FILES, SERVER_SCRIPT, skillText, USES, withSdk } from '../support/extensions.ts'
 import { folder, repository, storeHolds, writeFiles } from '../support/folders.ts'
 import { commit, git } from '../support/git.ts'
 import { installedAgent, node24, testEngine } from '../support/installed.ts'
 import { standIn } from '../support/nemoclaw.ts'
-import { commandsIn, config, experiment, field, project, SOLVE } from '../support/project.ts'
+import {
+  answerTask,
+  commandsIn,
+  config,
+  experiment,
+  field,
+  project,
+  SOLVE,
+} from '../support/project.ts'
 import { dummyKey, startProvider } from '../support/providers.ts'
 import { taskWithPackage } from '../support/registry.ts'
 import { CLIS } from '../support/solving.ts'
@@ -65,6 +74,109 @@ test('compares this branch’s CLAUDE.md with main’s, on a starter that needs 
   const pullRequest = { args: ['guard'], env: { CI: 'true', TRIALS_REUSE: 'always' }, code: 1 }
   expect((await p.run(pullRequest)).said).toMatch(/0\/3, against 3\/3 .* significant regression/)
   expect(task.downloads).toEqual(['loud'])
+})
+
+/** A project with the answer task and a recipe, whose agent is the real program. */
+function recipeProject(context, program, provider, files) {
+  const p = project({ ...files, 'node_modules/.bin/.keep': '' }, provider.env)
+  symlinkSync(installedAgent(context, program), join(p.root, 'node_modules/.bin', program))
+  return p
+}
+
+test('finds that a skill helps, and that it was used', async (context) => {
+  await using provider = await startProvider('anthropic', (body) => {
+    const asked = JSON.stringify(body)
+    if (!asked.includes('- review:') || asked.includes(SOLVE)) return { text: 'Done.' }
+    return { calls: [...USES.claudeCode.skill.calls, CLIS.claudeCode.shell(SOLVE)] }
+  })
+  const { run, said } = await recipeProject(context, 'claude', provider, {
+    ...fromDocs('experiments/skill.exp.ts'),
+    ...answerTask('tasks/other'),
+    'skills/review/SKILL.md': skillText('review'),
+  }).run()
+  expect(run.experiments[0]).toMatchObject({
+    comparisons: [{ verdict: 'different' }],
+    gates: [{ status: 'passed' }],
+  })
+  expect(said).toContain('usedSkill(review)')
+}, 600_000)
+
+test('sets what an MCP server gains against its tokens', async (context) => {
+  await using provider = await startProvider('responses', (body) => {
+    const asked = JSON.stringify(body)
+    if (!asked.includes('mcp__notes') || asked.includes(SOLVE)) return { text: 'Done.' }
+    return asked.includes('The answer is') ? { calls: [CLIS.codex.shell(SOLVE)] } : USES.codex.tool
+  })
+  const p = recipeProject(context, 'codex', provider, {
+    ...fromDocs('experiments/server.exp.ts'),
+    ...SERVER_FILES,
+  })
+  withSdk(p.root)
+  const { run, arms } = await p.run()
+  expect(run.experiments[0].comparisons.map(({ difference }) => difference)).toEqual([1, 200])
+  expect(Object.values(arms).map(({ rates }) => rates['usedTool(notes)'].count)).toEqual([0, 2])
+
+  p.write({ [SERVER_SCRIPT]: `${SERVER_FILES[SERVER_SCRIPT]}// Edited.\n` })
+  expect((await p.trials(['plan', '--json'])).stdout).toMatch(/"toRun": 0.*"toRun": 2/s)
+})
+
+test('shows what an agent stops doing without a rule', async (context) => {
+  await using provider = await startProvider('anthropic', ({ messages }) => {
+    const asked = JSON.stringify(messages)
+    if (asked.includes('tool_result')) return { text: 'Done.' }
+    return {
+      calls: [
+        CLIS.claudeCode.shell(asked.includes('Run npm test.') ? `${SOLVE}; npm test` : SOLVE),
+      ],
+    }
+  })
+  const { run } = await recipeProject(context, 'claude', provider, {
+    ...fromDocs('experiments/delete.exp.ts'),
+    'tasks/answer/workspace/CLAUDE.md': 'Run npm test.',
+  }).run()
+  expect(run.experiments[0].comparisons).toMatchObject([
+    { on: 'succeeded', difference: 0, verdict: 'inconclusive' },
+    { on: 'ran(npm test)', difference: -1 },
+  ])
+})
+
+test('imports a skill’s evals, and runs them with and without it', async (context) => {
+  await using provider = await startProvider('anthropic', (body) => {
+    const asked = JSON.stringify(body)
+    if (asked.includes('The rubric')) return { text: asked.includes('In style.') ? 'PASS' : 'FAIL' }
+    if (asked.includes('tool_result'))
+      return { text: /a,b\\nSKILL.md(?!\\nevals)/.test(asked) ? 'In style.' : 'Plain.' }
+    return {
+      calls: [CLIS.claudeCode.shell('cat evals/files/in.csv; ls ~/.claude/skills/review; :')],
+    }
+  })
+  const evals = [
+    {
+      id: 1,
+      prompt: 'Review it.',
+      files: ['evals/files/in.csv'],
+      expectations: ['Is short', 'Says: why'],
+    },
+    { id: 2, prompt: 'Review more.', files: ['gone.csv'], expected_output: 'A review' },
+  ]
+  const p = recipeProject(context, 'claude', provider, {
+    'skills/review/SKILL.md': skillText('review'),
+    'skills/review/evals/files/in.csv': 'a,b\n',
+    'skills/review/evals/evals.json': JSON.stringify({ skill_name: 'review', evals }),
+  })
+  expect(await p.trials(['import', 'skills/review/evals/evals.json'])).toMatchObject({
+    code: 1,
+    said: expect.stringMatching(/Wrote 1 task.*eval 2 names gone.csv, which is no file/),
+  })
+  expect(p.read('tasks/review-eval-1/spec.md')).toBe(
+    'Review it.\n\nInput files: evals/files/in.csv\n',
+  )
+  const { arms } = await p.run()
+  expect(Object.values(arms).map(({ rates }) => rates['meets expectations'].count)).toEqual([0, 3])
+  expect(arms.without.trials[0].verdicts.map(({ expectation }) => expectation)).toEqual([
+    'Is short',
+    'Says: why',
+  ])
 })
 
 test('compares two builds of an agent that lives outside the project and needs a key', async () => {

@@ -35,7 +35,7 @@ export function addSuites(program: Command): void {
       exitWith(await (await import('../mine.ts')).printMined(repository, options)),
     )
 
-  inProject(program, 'import', 'make tasks of SWE-bench rows')
+  inProject(program, 'import', 'make tasks of SWE-bench rows, or of a skill’s evals.json')
     .argument('<file>', 'JSON or JSONL')
     .option('--output <folder>', 'where they go', 'tasks')
     .option('--clones <folder>', 'holds the repositories, in place of GitHub')

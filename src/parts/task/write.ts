@@ -35,7 +35,7 @@ export function taskFileText(settings: object, comments: string[]): string {
 }
 
 /** Writes all of the files or none, and never into a folder that is there. */
-export function writeTaskFolder(folder: string, files: Record<string, string>): void {
+export function writeTaskFolder(folder: string, files: Record<string, string | Buffer>): void {
   const draft = join(dirname(folder), `.${basename(folder)}.draft`)
   try {
     if (existsSync(folder)) throw new Error('it is there already')
