@@ -39,7 +39,8 @@ function walk(path, found = new Map()) {
 }
 
 const listFiles = () => walk('/tmp', walk(HOME))
-const isDatabase = (path) => path.startsWith(STATE) && /(?<!lock)\.sqlite$/.test(path)
+// The gateway holds the others locked for as long as it runs, and they hold no rows.
+const isDatabase = (path) => path.startsWith(STATE) && /(?<!lock|\/owner)\.sqlite$/.test(path)
 
 /** Calls `visit` for each table of OpenClaw's databases, with the names of its columns. */
 function eachTable(visit) {

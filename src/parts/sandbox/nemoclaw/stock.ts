@@ -81,5 +81,6 @@ async function runWipeScript(place: Pick<Lease, 'remote' | 'processes'>, stdin: 
     AbortSignal.timeout(300_000),
   )
   if (exit.code === 0) return exit.stdout
-  throw new Error(`its files could not be surveyed: ${exit.stderr.trim().slice(-500)}`)
+  const cause = /^\w*Error\b.*/m.exec(exit.stderr)?.[0] ?? exit.stderr.trim().slice(-500)
+  throw new Error(`its files could not be surveyed: ${cause}`)
 }
