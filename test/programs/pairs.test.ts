@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { runTrial } from '../support/engine.ts'
 import { testEngine } from '../support/installed.ts'
 import { standIn } from '../support/nemoclaw.ts'
+import { THOROUGH } from '../support/programs.ts'
 import { config, experiment, LOGGING_AGENT, project } from '../support/project.ts'
 import { startProvider } from '../support/providers.ts'
 import { BUNDLED, CLIS, cliAgent, projectWithTasks, SOLVED, solving } from '../support/solving.ts'
@@ -13,7 +14,7 @@ test.for([
   ['codex', 'on the host', { TRIALS_SANDBOX: 'host' }],
   ['claudeCode', 'the way of macOS', { TRIALS_LOCAL: 'sandbox-runtime' }],
   ['codex', 'the way of macOS', { TRIALS_LOCAL: 'sandbox-runtime' }],
-  ['openclaw', 'the way of macOS', { TRIALS_LOCAL: 'sandbox-runtime' }],
+  ...(THOROUGH ? [['openclaw', 'the way of macOS', { TRIALS_LOCAL: 'sandbox-runtime' }]] : []),
   ['claudeCode', 'without bubblewrap', { PATH: '/nowhere' }],
   ['codex', 'without bubblewrap', { PATH: '/nowhere' }],
 ])('%s solves a task %s', async ([kind, , env], context) => {

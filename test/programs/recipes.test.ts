@@ -6,6 +6,7 @@ import { folder, repository, storeHolds, writeFiles } from '../support/folders.t
 import { commit, git } from '../support/git.ts'
 import { installedAgent, node24, testEngine } from '../support/installed.ts'
 import { standIn } from '../support/nemoclaw.ts'
+import { THOROUGH } from '../support/programs.ts'
 import {
   answerTask,
   commandsIn,
@@ -223,24 +224,28 @@ fetch(ANTHROPIC_BASE_URL + '/v1/messages', {
   expect(reused((await p.run()).arms)).toEqual([2, 0])
 })
 
-test('moves an experiment from one sandbox to another by one word', async (context) => {
-  const { shell, model } = CLIS.openclaw
-  await using provider = await startProvider('openai', ({ messages }) =>
-    messages.some(({ role }) => role === 'tool') ? { text: 'Done.' } : { calls: [shell(SOLVE)] },
-  )
-  const [path, node] = [installedAgent(context, 'openclaw'), node24(context)]
-  const bridged = [Number(new URL(provider.url).port)]
-  const nemoclaw = standIn(context, { openclaw: path, node, bridged, warmsUp: false })
-  const files = {
-    'vitest.config.ts': config({ docker: testEngine(context) }),
-    'a.exp.ts': experiment(
-      `trial('a', { task, n: 1, agent: openclaw(${JSON.stringify({ model, path, node })}) })`,
-    ),
-  }
-  const p = project(files, { ...provider.env, ...nemoclaw.env })
-  for (const sandbox of ['local', 'docker', 'nemoclaw', 'host']) {
-    const { arms } = await p.run({ env: { TRIALS_SANDBOX: sandbox } })
-    expect(arms.a).toMatchObject({ sandbox, reused: 0, rates: { succeeded: { count: 1 } } })
-    expect(arms.a.trials[0]).toMatchObject({ inputTokens: 200, toolCalls: 1 })
-  }
-}, 600_000)
+test.runIf(THOROUGH)(
+  'moves an experiment from one sandbox to another by one word',
+  async (context) => {
+    const { shell, model } = CLIS.openclaw
+    await using provider = await startProvider('openai', ({ messages }) =>
+      messages.some(({ role }) => role === 'tool') ? { text: 'Done.' } : { calls: [shell(SOLVE)] },
+    )
+    const [path, node] = [installedAgent(context, 'openclaw'), node24(context)]
+    const bridged = [Number(new URL(provider.url).port)]
+    const nemoclaw = standIn(context, { openclaw: path, node, bridged, warmsUp: false })
+    const files = {
+      'vitest.config.ts': config({ docker: testEngine(context) }),
+      'a.exp.ts': experiment(
+        `trial('a', { task, n: 1, agent: openclaw(${JSON.stringify({ model, path, node })}) })`,
+      ),
+    }
+    const p = project(files, { ...provider.env, ...nemoclaw.env })
+    for (const sandbox of ['local', 'docker', 'nemoclaw', 'host']) {
+      const { arms } = await p.run({ env: { TRIALS_SANDBOX: sandbox } })
+      expect(arms.a).toMatchObject({ sandbox, reused: 0, rates: { succeeded: { count: 1 } } })
+      expect(arms.a.trials[0]).toMatchObject({ inputTokens: 200, toolCalls: 1 })
+    }
+  },
+  600_000,
+)

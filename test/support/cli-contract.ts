@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { NOT_THE_AGENTS } from './blame.ts'
 import { runArms, runTrial } from './engine.ts'
+import { THOROUGH } from './programs.ts'
 import { dummyKey, startProvider } from './providers.ts'
 import {
   BUNDLED,
@@ -17,6 +18,8 @@ import {
 export function cliContract(kind, { version, rules }) {
   const { wire, shell } = CLIS[kind]
   const usage = { input: 700, output: 30 }
+  // These are about the gateway, which the two others cover, and OpenClaw is slow to start.
+  const gatewayTest = test.runIf(kind !== 'openclaw' || THOROUGH)
 
   test('solves a bundled task, and is charged what the server sent', async (context) => {
     await using provider = await startProvider(wire, solving(kind))
@@ -85,7 +88,7 @@ export function cliContract(kind, { version, rules }) {
     expect(provider.requests).toHaveLength(3)
   })
 
-  test('is not blamed for what a proxy answers to a later call', async (context) => {
+  gatewayTest('is not blamed for what a proxy answers to a later call', async (context) => {
     const faults = ['a redirect to a login page', 'a spent budget'].map(
       (name) => NOT_THE_AGENTS[name][0],
     )
@@ -107,7 +110,7 @@ export function cliContract(kind, { version, rules }) {
     })
   })
 
-  test('is stopped at its limit of model calls', async (context) => {
+  gatewayTest('is stopped at its limit of model calls', async (context) => {
     await using provider = await startProvider(wire, (_, index) => ({
       calls: [shell(`echo ${index}`)],
       usage,

@@ -18,3 +18,6 @@ export function need(context, name, present) {
 }
 
 export const hasPytest = works('python3', '-c', 'import pytest')
+
+/** Asks for the slowest repeats too, which don't fit in CI's time. */
+export const THOROUGH = Boolean(process.env.TEST_THOROUGH)
