@@ -2,6 +2,7 @@
 // It is an ancestor of each of them, so what that setup builds can hold no later fix.
 
 import { posix } from 'node:path'
+import { stringify } from 'smol-toml'
 import { isInstalled } from '../../base/files/installed.ts'
 import { textAt } from '../../base/files/tree.ts'
 import type { Git } from '../../base/git.ts'
@@ -16,13 +17,19 @@ const INSTALLING_KEY =
   /^(\w*[dD]ependencies\w*|overrides|resolutions|pnpm|workspaces|packageManager|bin)$/
 const INSTALLING_SCRIPT = /^((pre|post)?install|prepare)$/
 const INSTALLING_TOOL = /^(uv|poetry|pdm|setuptools|hatch|flit|maturin)/
-const INSTALLING_FIELD = /^(name|(optional-)?dependencies|dynamic|scripts|entry-points)$/
+const INSTALLING_FIELD = /^(name|dependencies|dynamic|scripts|entry-points)$/
 const UNRELATED =
-  /(^|\/)(docs?|fixtures|examples?)[/.]|(^|[/_-])(docs?|lint|typing|build)(-requirements)?\.txt$/
+  /(^|\/)(docs?|fixtures|examples?|fuzz)[/.]|(^|[/_-])(docs?|lint|typing|build)(-requirements)?\.txt$/
+const CARGO_TABLE = /dependencies$|^(workspace|target|patch|replace)$/
+// No setup installs these extras and groups.
+const UNTESTED_GROUP = /^(docs?|lint\w*|typing|mypy|pre-commit|release)$/
 const FURTHEST_BACK = 50
 
 const picked = (table: unknown, pattern: RegExp) =>
   Object.entries(Object(table)).filter(([key]) => pattern.test(key))
+
+const testedGroups = (table: unknown) =>
+  Object.entries(Object(table)).filter(([name]) => !UNTESTED_GROUP.test(name))
 
 const declaresDependencies = (path: string) =>
   DECLARES_DEPENDENCIES.test(path) && !isInstalled(path) && !UNRELATED.test(path)
@@ -40,14 +47,17 @@ function essenceOf(path: string, text: string): string {
   if (name === 'setup.cfg')
     return String(text.split(/^(?=\[)/m).filter((part) => part.startsWith('[options')))
   const unnumbered = text.replace(/^version *=.*/m, '')
-  const table = name === 'pyproject.toml' && parseToml(unnumbered)
-  return table
-    ? hashData({
-        ...table,
-        project: picked(table.project, INSTALLING_FIELD),
-        tool: picked(table.tool, INSTALLING_TOOL),
-      })
-    : unnumbered
+  const table = name.endsWith('.toml') && parseToml(unnumbered)
+  if (!table) return unnumbered
+  if (name === 'Cargo.toml') return stringify(Object.fromEntries(picked(table, CARGO_TABLE)))
+  const project = Object(table.project)
+  return stringify({
+    ...table,
+    'dependency-groups': testedGroups(table['dependency-groups']),
+    project: picked(project, INSTALLING_FIELD),
+    extras: testedGroups(project['optional-dependencies']),
+    tool: picked(table.tool, INSTALLING_TOOL),
+  })
 }
 
 export class DependencyHistory {

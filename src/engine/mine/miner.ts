@@ -101,7 +101,7 @@ export class Miner {
 
   /** Loads it as a run will. Gives the fault where that fails. */
   #load(commit: string, setupAt: string): Promise<Task | string> {
-    const name = `${commit.slice(0, 8)}, set up at ${setupAt.slice(0, 8)}`
+    const name = `${commit.slice(0, 8)} with the dependencies of ${setupAt.slice(0, 8)}`
     const text = taskFileText(this.#settings(this.#repository.place, commit, setupAt), [])
     return inScratchFolder(async (folder) => {
       writeTree(folder, treeOf({ 'task.yaml': text }))
