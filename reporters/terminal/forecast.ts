@@ -51,8 +51,14 @@ export function formatForecasts(forecasts: Forecast[], { columns, color }: Look)
   const warning =
     overBudget !== null &&
     `The budget of ${dollars(overBudget)} ${atMost ? 'may' : 'is likely to'} end the run first.`
+  const judging =
+    forecasts.some(({ arms }) => arms.some(({ paysJudge, toGrade }) => paysJudge && toGrade > 0)) &&
+    'Judging the stored trials costs money too, which no figure here includes.'
   return indented([
     ...blocks,
-    [...wrap(total, width), ...(warning ? marked(yellow('!'), warning, width) : [])],
+    [
+      ...wrap(total, width),
+      ...[warning, judging].flatMap((one) => (one ? marked(yellow('!'), one, width) : [])),
+    ],
   ])
 }

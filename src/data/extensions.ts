@@ -5,7 +5,7 @@ export type McpServer =
   | {
       type?: 'stdio'
       command: string
-      /** A script of your project is brought along, with the files and packages that it imports. */
+      /** A script of yours is brought along, with the files and packages that it imports. */
       args?: readonly string[]
       env?: Record<string, string>
     }

@@ -178,14 +178,20 @@ test('counts a trial whose skill went unused, and warns of the task’s own brok
 test('gives the agent a Harbor task’s skills and servers, beside its own', async (context) => {
   const files = harborTask({
     'environment/Dockerfile':
-      'FROM localhost/trials-test\nWORKDIR /app\nCOPY skills /skills\nCOPY server.sh /\n',
+      'FROM localhost/trials-test\nWORKDIR /app\nCOPY name stale ./\nCOPY skills /skills\nCOPY server.js /\n',
     'environment/skills/review/SKILL.md': skillText('review'),
-    'environment/server.sh': `while read -r line; do case $line in
-*'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"a","version":"1"}}'; touch /app/started;;
-*'"id"'*) result='{"tools":[]}';; *) continue;; esac
-id=\${line#*'"id":'}; echo "{\\"jsonrpc\\":\\"2.0\\",\\"id\\":\${id%%[,\\}]*},\\"result\\":$result}"; done`,
-    'task.toml': `[environment]\nskills_dir = "/skills"\nallow_internet = false
-[[environment.mcp_servers]]\nname = "own"\ntransport = "stdio"\ncommand = "bash"\nargs = ["/server.sh"]`,
+    'environment/server.js': `require('fs').writeFileSync('/app/started', '')
+const results = {
+  initialize: { protocolVersion: '2025-06-18', capabilities: {}, serverInfo: { name: 'a', version: '1' } },
+  'tools/list': { tools: [] },
+}
+require('readline').createInterface(process.stdin).on('line', (line) => {
+  const { id, method } = JSON.parse(line)
+  const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'No.' } }
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }))
+})`,
+    'task.toml': `[verifier]\nenv = { WANTED = "world" }\n[environment]\nskills_dir = "/skills"\nallow_internet = false
+[[environment.mcp_servers]]\nname = "own"\ntransport = "stdio"\ncommand = "node"\nargs = ["/server.js"]`,
   })
   const { skill, tool } = USES.codex
   const mcp = { notes: { command: 'node', args: [SERVER_SCRIPT], env: { ANSWER: '42' } } }
@@ -193,7 +199,9 @@ id=\${line#*'"id":'}; echo "{\\"jsonrpc\\":\\"2.0\\",\\"id\\":\${id%%[,\\}]*},\\
   const { arm, bodies } = await runArm(context, 'codex', [skill, tool, { text: 'Done.' }], given, {
     docker: testEngine(context),
   })
-  expect(arm.trials).toMatchObject([{ skillsUsed: ['review'], changedFiles: ['started'] }])
+  expect(arm.trials).toMatchObject([
+    { detail: null, skillsUsed: ['review'], changedFiles: ['started'] },
+  ])
   expect(bodies[2]).toMatch(/Always run npm test.*The answer is 42/)
   await expect(
     runArms(folder(files), { a: { task: 'tasks/greet', agent: { kind: 'command', run: 'true' } } }),

@@ -82,4 +82,6 @@ gate('steady', () => expect(a).toMatchBaseline(tidy))`)
 
   p.write({ 'a.exp.ts': study('Neat.') })
   expect((await p.bench([], { CI: 'true' })).said).toMatch(/has no tidy by judge \w{8}/)
+  p.write({ 'a.exp.ts': study('Neat.').replace(/^gate\('steady.*/m, '') })
+  expect((await p.trials(['plan'])).said).toContain('Judging the stored trials costs money too')
 })

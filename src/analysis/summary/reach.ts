@@ -31,6 +31,8 @@ interface PlannedCell extends Workload, SuiteCell {}
 export interface ForecastInput {
   name: string
   scripted: boolean
+  /** Set where grading its stored trials again may have to pay a judge. */
+  paysJudge?: boolean
   /** A stopping rule may end it sooner. */
   atMost: boolean
   cells: PlannedCell[]

@@ -7,7 +7,7 @@ import { hashBytes, hashData } from '../hash.ts'
 
 const SCRIPT = /\.[cm]?[jt]sx?$/
 const REQUIRE = /\brequire\(\s*(['"])([^'"]+)\1\s*\)/g
-const PACKAGE = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/
+export const PACKAGE = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/
 
 /** Hashes a module with all that it imports: the user's files by content, packages by version. */
 export const hashModule = async (entry: string) => hashData([...(await hashesOf(entry)).values()])

@@ -7,7 +7,7 @@ import { readTree } from '../files/disk.ts'
 import { Intake } from '../files/intake.ts'
 import { isFile, isWithin } from '../files/paths.ts'
 import { type Entry, fileEntry, movedInto, parentsOf, type Tree } from '../files/tree.ts'
-import { ownFilesOf, packagesImportedBy } from './imports.ts'
+import { ownFilesOf, PACKAGE, packagesImportedBy } from './imports.ts'
 
 /** The user's files keep their paths from `root`, below `project/`. Its packages lie beside that. */
 export async function packScript(
@@ -39,25 +39,37 @@ export async function packScript(
     return `${modules}/${name}`
   }
 
-  for (const file of await ownFilesOf(realpathSync(script))) {
-    if (!isWithin(file, real)) {
+  const entry = realpathSync(script)
+  const [installed] = PACKAGE.exec(entry) ?? []
+  if (installed) {
+    const place = add(installed.replace(/.*\/node_modules\//, ''), installed)
+    return { entry: place + entry.slice(installed.length), files: tree }
+  }
+  const base = isWithin(entry, real) ? real : packageRootOf(entry)
+  for (const file of await ownFilesOf(entry)) {
+    if (!isWithin(file, base)) {
       throw new SetupError(
-        `${script} imports ${file}, which lies outside the project. Bundle it, or give the agent a mount that holds both.`,
+        `${script} imports ${file}, which lies outside ${base}. Bundle it, or give the agent a mount that holds both.`,
       )
     }
-    const path = `project/${relative(real, file)}`
+    const path = `project/${relative(base, file)}`
     tree.set(path, fileEntry(readFileSync(file), (statSync(file).mode & 0o100) !== 0))
     for (const name of packagesImportedBy(file))
       link(name, dirname(file), `${dirname(path)}/node_modules`)
     // Of a package.json only this bears on the script, and the rest changes too often.
     for (const folder of parentsOf(path)) {
-      const manifest = join(real, relative('project', folder), 'package.json')
+      const manifest = join(base, relative('project', folder), 'package.json')
       if (!isFile(manifest) || tree.has(`${folder}/package.json`)) continue
       const { type, imports } = JSON.parse(readFileSync(manifest, 'utf8'))
       tree.set(`${folder}/package.json`, fileEntry(JSON.stringify({ type, imports })))
     }
   }
-  return { entry: `project/${relative(real, realpathSync(script))}`, files: tree }
+  return { entry: `project/${relative(base, entry)}`, files: tree }
+}
+
+function packageRootOf(file: string): string {
+  const above = parentsOf(file).findLast((folder) => isFile(`${folder}/package.json`))
+  return above || dirname(file)
 }
 
 function findPackage(name: string, from: string): string | undefined {

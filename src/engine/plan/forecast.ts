@@ -27,6 +27,7 @@ export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Pr
     arms.push({
       name: arm.name,
       scripted: arm.description.scripted,
+      ...(arm.description.judges?.some(({ paid }) => paid) && { paysJudge: true }),
       atMost: plan.stoppers.some((stopper) => stopper.governs(arm.name) && !stopper.stopped),
       cells,
     })

@@ -17,19 +17,19 @@ const RETRY_MS = 10_000
 
 export type Servers = Record<string, McpServer>
 
-/** Brings along each script of the project that a server's command names, unless it is mounted. */
+/** Brings along the script that a server's command names, unless it is mounted. */
 export async function packServers(root: string, given: Servers, mounts: string[]) {
   let files: Tree = new Map()
   const servers: Servers = { ...given }
   for (const [name, server] of Object.entries(given)) {
     if (!('command' in server)) continue
     const words = wordsOf(server)
-    const index = words.findIndex(
-      (word, place) =>
-        (SCRIPT.test(word) || (place === 0 && word.includes('/'))) &&
-        isFile(resolve(root, word)) &&
-        [root, ...mounts].some((folder) => isWithin(resolve(root, word), folder)),
-    )
+    const index = words.findIndex((word, place) => {
+      const path = resolve(root, word)
+      const isOwn = [root, ...mounts].some((folder) => isWithin(path, folder))
+      // Any other program at an absolute path is the sandbox's own.
+      return (SCRIPT.test(word) || (place === 0 && word.includes('/') && isOwn)) && isFile(path)
+    })
     if (index < 0) continue
     const script = resolve(root, String(words[index]))
     if (mounts.some((mount) => isWithin(script, mount))) words[index] = script
