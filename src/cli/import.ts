@@ -91,8 +91,10 @@ export async function importRows(file: string, flags: ImportFlags): Promise<numb
   const output = resolve(flags.output)
   const text = readText(file, file)
   const whole = parseJson(text)
-  if (whole === undefined && /^\s*\{\s*"(skill_name|evals)"/.test(text))
-    throw new SetupError(`${file} is not valid JSON. Look for a stray comma or a comment.`)
+  if (whole === undefined && /"evals"\s*:\s*\[/.test(text))
+    throw new SetupError(
+      `${file} is not valid JSON. Look for a stray comma, a comment or a code fence.`,
+    )
   const { rows, idKey, notes, next, writeExperiment } = isSkillEvals(whole)
     ? skillSource(whole, file, root, flags)
     : sweBenchSource(text, file, root, flags)

@@ -34,6 +34,7 @@ test.for([
 
 test.for([
   ['0123abcd,pass', 'needs a first row that names the columns "id" and "label"'],
+  ['id,label\n0123abcd,', 'a.csv has no label yet'],
   ['id,label\n1.23E+10,pass', 'a.csv, row 2: "1.23e+10" is no trial\'s id'],
   ['id,label\n0123abcd,maybe', 'a.csv, row 2: "maybe" is no label. Write pass or fail.'],
   ['id,label\n0123abcd,pass\n0123abcd,fail', 'row 3: 0123abcd has the other label'],

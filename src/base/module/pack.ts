@@ -33,6 +33,8 @@ export async function packScript(
     places.set(folder, `${modules}/${name}`)
     const files = readTree(folder, { intake: new Intake({ skip: ['node_modules'] }) })
     for (const [path, entry] of movedInto(`${modules}/${name}`, files)) tree.set(path, entry)
+    // Published packages often import one that they don't declare, since npm hoists it.
+    link(name, folder, 'packages/node_modules')
     const { dependencies, optionalDependencies, peerDependencies } = manifest
     const needed = Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })
     for (const other of needed.filter((one) => one !== name)) link(other, folder, modules)

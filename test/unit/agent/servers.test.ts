@@ -22,9 +22,13 @@ function projectWithServers(more) {
     ...installed('node_modules/a', "module.exports = require('b')", { b: '1' }),
     ...installed('node_modules/a/node_modules/b', "module.exports = 'old'"),
     ...installed('node_modules/b', "module.exports = 'new'"),
-    ...installed('node_modules/@s/cli', "#!/usr/bin/env node\nconsole.log(require('a'))", {
-      a: '1',
-    }),
+    ...installed(
+      'node_modules/@s/cli',
+      "#!/usr/bin/env node\nconsole.log(require('a'), require('b'))",
+      {
+        a: '1',
+      },
+    ),
     ...more,
   })
   mkdirSync(join(root, 'node_modules/.bin'))
@@ -35,7 +39,7 @@ function projectWithServers(more) {
 
 test.for([
   ['of the project', () => ({ command: 'node', args: ['tools/own.js'] }), 'old new\n'],
-  ['from npm', () => ({ command: 'node_modules/.bin/cli' }), 'old\n'],
+  ['from npm', () => ({ command: 'node_modules/.bin/cli' }), 'old old\n'],
   [
     'of another project',
     () => ({ command: 'node', args: [join(projectWithServers(), 'tools/own.js')] }),

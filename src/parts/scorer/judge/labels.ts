@@ -29,7 +29,8 @@ export function readLabels(path: string, shown: string, judge: string): Record<s
     if (fault) throw new SetupError(`${shown}, row ${index + 2}: ${fault}`)
     labels[id] = PASS.test(label)
   }
-  return labels
+  if (Object.keys(labels).length > 0) return labels
+  throw new SetupError(`${shown} has no label yet. Write pass or fail in some of its rows.`)
 }
 
 function rowsOf(text: string, shown: string): string[][] {
