@@ -1,9 +1,7 @@
 import type { Agreement, JudgeSummary } from '../../src/analysis/summary/judges.ts'
 import { dollars, percent, plural } from '../../src/base/units.ts'
-import { clip, inert } from '../terminal/text.ts'
+import { quotedCause } from './cause.ts'
 import { withInterval } from './cells.ts'
-
-const CAUSE_WIDTH = 200
 
 /** What a reader must know before trusting a judged rate. */
 export function notesOnJudge(judge: JudgeSummary): string[] {
@@ -18,7 +16,7 @@ export function notesOnJudge(judge: JudgeSummary): string[] {
     agreement('your labels', judge.withLabels),
     unusedLabels > 0 && `Left out: ${plural(unusedLabels, 'label')} of other trials.`,
   ]
-  const gap = `The judge "${name}" gave no verdict on ${missing} of ${plural(trials, 'trial')}, which its rate leaves out. The next run asks again. Main cause: ${clip(inert(cause ?? ''), CAUSE_WIDTH)}`
+  const gap = `The judge "${name}" gave no verdict on ${missing} of ${plural(trials, 'trial')}, which its rate leaves out. The next run asks again. Main cause: ${quotedCause(cause ?? '')}`
   return [opinion.filter(Boolean).join(' '), ...(missing > 0 ? [gap] : [])]
 }
 

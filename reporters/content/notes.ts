@@ -3,11 +3,10 @@ import type { ExperimentSummary } from '../../src/analysis/summary/summary.ts'
 import { errorCount } from '../../src/analysis/summary/wording.ts'
 import { plural } from '../../src/base/units.ts'
 import { listCounts } from '../../src/base/words.ts'
-import { clip, inert } from '../terminal/text.ts'
+import { inert } from '../terminal/text.ts'
+import { quotedCause } from './cause.ts'
 import { describeRegrading } from './diagnosis.ts'
 import { notesOnJudge } from './judges.ts'
-
-const CAUSE_WIDTH = 200
 
 export const SCRIPTED = 'Scripted model: these figures are no evidence about any real model.'
 
@@ -56,15 +55,14 @@ function auditNotes(arms: ArmSummary[]): string[] {
   return [...new Set(all.map(({ kind }) => kind))].map((kind) => {
     const own = all.filter((finding) => finding.kind === kind)
     const trials = own.reduce((sum, finding) => sum + finding.trials, 0)
-    return `Harness audit, ${kind} in ${plural(trials, 'trial')}, such as: ${clip(inert(own[0]?.message ?? ''), CAUSE_WIDTH)}`
+    return `Harness audit, ${kind} in ${plural(trials, 'trial')}, such as: ${quotedCause(own[0]?.message ?? '')}`
   })
 }
 
 function notesOnArm(arm: ArmSummary): string[] {
   const { completed: _, timeout: __, ...otherEndings } = arm.terminations
   const others = listCounts(otherEndings)
-  const cause = (text: string | null) =>
-    text ? ` Main cause: ${clip(inert(text), CAUSE_WIDTH)}` : ''
+  const cause = (text: string | null) => (text ? ` Main cause: ${quotedCause(text)}` : '')
   const { incomplete, providerRetries, inputTokens, costUsd } = arm.spend
   return [
     arm.counted < arm.planned &&

@@ -71,3 +71,6 @@ export interface ArmDescription {
   /** Its options with the defaults filled in, and the agent and sandbox as resolved. */
   settings: { limits: { timeMs: number }; [option: string]: unknown }
 }
+
+export const hasPaidJudge = ({ description }: Pick<ArmProfile, 'description'>) =>
+  Boolean(description.judges?.some(({ paid }) => paid))

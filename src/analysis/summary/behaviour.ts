@@ -13,8 +13,9 @@ const SAME_TOOL = [
   /^web_?fetch$/,
 ]
 
-/** A summary asks for each value many times, and a shell line is slow to parse. */
+/** A summary asks for each value many times, and shell lines and globs are slow to parse. */
 const known = new WeakMap<string[], Map<string, boolean>>()
+const matchers = new WeakMap<object, picomatch.Matcher>()
 
 /** Null where the agent doesn't tell. */
 export function valueOfBehaviour(behaviour: Behaviour, trial: Conduct): boolean | number | null {
@@ -27,18 +28,23 @@ export function valueOfBehaviour(behaviour: Behaviour, trial: Conduct): boolean 
   if ('usedTool' in behaviour)
     return trial.toolsUsed?.some((tool) => isTool(tool, behaviour.usedTool)) ?? null
   if ('edited' in behaviour) {
-    const globs = behaviour.edited.map((glob) => glob.replace(/^\.\/|\/$/g, ''))
-    const [exceptions, wanted] = [true, false].map((negated) =>
-      globs
-        .filter((glob) => glob.startsWith('!') === negated)
-        .flatMap((glob) => [glob, `${glob}/**`].map((one) => one.slice(Number(negated)))),
-    )
-    const matches = picomatch(wanted?.length ? wanted : '**', { dot: true, ignore: exceptions })
+    const matches = matchers.get(behaviour) ?? matcherOf(behaviour.edited)
+    matchers.set(behaviour, matches)
     return trial.changedFiles?.some((path) => matches(path)) ?? null
   }
   return (
     trial.commands && ranOne(trial.commands, new RegExp(behaviour.ran.source, behaviour.ran.flags))
   )
+}
+
+function matcherOf(given: readonly string[]): picomatch.Matcher {
+  const globs = given.map((glob) => glob.replace(/^\.\/|\/$/g, ''))
+  const [exceptions, wanted] = [true, false].map((negated) =>
+    globs
+      .filter((glob) => glob.startsWith('!') === negated)
+      .flatMap((glob) => [glob, `${glob}/**`].map((one) => one.slice(Number(negated)))),
+  )
+  return picomatch(wanted?.length ? wanted : '**', { dot: true, ignore: exceptions })
 }
 
 function ranOne(commands: string[], pattern: RegExp): boolean {

@@ -1,4 +1,5 @@
 import { sumSimple } from 'simple-statistics'
+import { hasPaidJudge } from '../../data/profile.ts'
 import type { State } from '../../data/record.ts'
 import type { PlannedTrial } from '../plan/enrolment.ts'
 import type { Stopper } from '../plan/stopping.ts'
@@ -100,8 +101,7 @@ export class Schedule {
   #verdictOn(trial: PlannedTrial, lanes: number): 'start' | 'wait' | 'skip' {
     if (trial.step !== 'agent') {
       // Grading goes on where no agent may start, unless a judge would have to be paid.
-      const isFree = !trial.arm.description.judges?.some(({ paid }) => paid)
-      return isFree || this.#spending.hasAny(this.#budgetUsd) ? 'start' : 'skip'
+      return !hasPaidJudge(trial.arm) || this.#spending.hasAny(this.#budgetUsd) ? 'start' : 'skip'
     }
     if (this.retriesOf(trial.arm.name).givenUp || this.#spending.stop) return 'skip'
     const running = [...this.running]

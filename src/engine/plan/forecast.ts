@@ -1,5 +1,6 @@
 import { type Forecast, forecastOf } from '../../analysis/summary/forecast.ts'
 import type { ForecastInput } from '../../analysis/summary/reach.ts'
+import { hasPaidJudge } from '../../data/profile.ts'
 import { precedentFor } from '../../store/history.ts'
 import { finishedIn } from '../../store/samples.ts'
 import type { Database } from '../../store/tables.ts'
@@ -27,7 +28,7 @@ export async function forecast(db: Database, plan: Plan, budgetUsd?: number): Pr
     arms.push({
       name: arm.name,
       scripted: arm.description.scripted,
-      ...(arm.description.judges?.some(({ paid }) => paid) && { paysJudge: true }),
+      ...(hasPaidJudge(arm) && { paysJudge: true }),
       atMost: plan.stoppers.some((stopper) => stopper.governs(arm.name) && !stopper.stopped),
       cells,
     })

@@ -1,11 +1,10 @@
 // Learns from Claude Code which of its servers, hooks and settings did not load. It goes on without them.
 
 import { z } from 'zod'
-import { withDeadline } from '../../../base/deadline.ts'
 import { StartError } from '../../../base/errors.ts'
-import { quote } from '../../../base/shell.ts'
 import { HOOK_FIX, type Loading } from '../extensions/loading.ts'
 import type { Servers } from '../extensions/servers.ts'
+import { tryProgram } from '../extensions/try-program.ts'
 import type { Launch } from './cli.ts'
 
 export const SETTINGS_FILES = ['.mcp.json', '.claude/settings.json', '.claude/settings.local.json']
@@ -28,10 +27,7 @@ export async function requireValidSettings(
 ) {
   const own = SETTINGS_FILES.filter((file) => files?.ofArm.has(file))
   if (own.length === 0) return
-  const run = [...argv, 'doctor'].map(quote).join(' ')
-  const { stdout } = await withDeadline(new AbortController().signal, DOCTOR_MS, (signal) =>
-    sandbox.exec({ run, env, stdin: '' }, signal),
-  )
+  const { stdout } = await tryProgram(sandbox, [...argv, 'doctor'], env, DOCTOR_MS)
   const [, section = ''] = /^Invalid settings\n((?:.+\n)+)/m.exec(stdout) ?? []
   const faults = section.split('\n').map((line) => line.replace(`- ${sandbox.workspace}/`, ''))
   const fault = faults.find((line) => own.some((file) => line.startsWith(file)))

@@ -149,8 +149,7 @@ export class ClaudeReader {
     }
   }
 
-  /** Its `subtype` says "success" after an error too, and its exit code is 0 after a denial. */
-  /** Ends a run. */
+  /** Ends a run. Its `subtype` says "success" after an error too, and its exit code is 0 after a denial. */
   outcome({ code, stderr }: Pick<Exit, 'code' | 'stderr'>): AgentResult {
     const [result, reply] = [this.#result, this.#reply]
     this.#result = undefined

@@ -1,15 +1,14 @@
 // Readies the MCP servers that an agent is given by name, and finds out why one did not start.
 
 import { resolve } from 'node:path'
-import { withDeadline } from '../../../base/deadline.ts'
 import { isFile, isWithin } from '../../../base/files/paths.ts'
 import { movedInto, overlay, type Tree } from '../../../base/files/tree.ts'
 import { keysIn } from '../../../base/input/secrets.ts'
 import { looksLikeKey } from '../../../base/redact.ts'
-import { quote } from '../../../base/shell.ts'
 import { type McpServer, wordsOf } from '../../../data/extensions.ts'
 import type { TrialSandbox } from '../agent.ts'
 import { exitOf } from '../exit.ts'
+import { tryProgram } from './try-program.ts'
 
 const SCRIPT = /\.([cm]?[jt]s|py|sh|rb)$/
 const SUPPORT = '<support>'
@@ -69,12 +68,7 @@ export async function causeOfFailure(server: McpServer, { sandbox, network }: Tr
     : ' The task has no network, which "network: true" in its task.yaml would give it.'
   if (!('command' in server)) return `Check its address and headers.${offline}`
   const words = wordsOf(server).map(String)
-  const { code, stderr, aborted } = await withDeadline(
-    new AbortController().signal,
-    RETRY_MS,
-    (signal) =>
-      sandbox.exec({ run: words.map(quote).join(' '), env: server.env, stdin: '' }, signal),
-  )
+  const { code, stderr, aborted } = await tryProgram(sandbox, words, server.env, RETRY_MS)
   const fetches = /^(npx|uvx|pipx|bunx|pnpm|docker)$/.test(server.command) ? offline : ''
   const ending =
     aborted || code === 0

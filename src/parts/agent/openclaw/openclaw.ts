@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import { awakeNow } from '../../../base/awake.ts'
-import { withDeadline } from '../../../base/deadline.ts'
 import { StartError } from '../../../base/errors.ts'
 import { packageFile } from '../../../base/files/package.ts'
 import { Lines, parseJson } from '../../../base/lines.ts'
@@ -14,6 +13,7 @@ import type { OpenAgent, TrialContext } from '../agent.ts'
 import type { Cli, Launch } from '../cli/cli.ts'
 import { putFile, TranscriptWriter } from '../cli/events.ts'
 import { COMPLAINT, exitOf } from '../exit.ts'
+import { tryProgram } from '../extensions/try-program.ts'
 import { converse } from '../turns.ts'
 import { withBlame } from './blame.ts'
 import { configFor } from './config.ts'
@@ -62,12 +62,8 @@ export const openclawCli: Cli = {
 async function requireServers({ sandbox, argv, env, loading }: Launch): Promise<void> {
   const { required } = loading.serverNames
   if (required.length === 0) return
-  const run = [...argv, 'mcp', 'probe', '--json'].map(quote).join(' ')
-  const { stdout, stderr, code } = await withDeadline(
-    new AbortController().signal,
-    PROBE_MS,
-    (signal) => sandbox.exec({ run, env, stdin: '' }, signal),
-  )
+  const probe = [...argv, 'mcp', 'probe', '--json']
+  const { stdout, stderr, code } = await tryProgram(sandbox, probe, env, PROBE_MS)
   const { servers } = Object(parseJson(stdout))
   if (!servers)
     throw new StartError(
