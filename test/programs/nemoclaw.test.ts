@@ -136,6 +136,16 @@ test('blames an agent that kills its gateway, and none that could not start', as
   expect(mistyped.trials[0].detail).toMatch(/began no turn.*--no-such-flag/)
 })
 
+test('refuses an MCP server before any sandbox is made', async (context) => {
+  await using provider = await startModel([])
+  const nemoclaw = withOpenclaw(context, provider)
+  const arm = { agent: { ...agent, mcp: { notes: { command: 'true' } } } }
+  await expect(
+    runArms(projectWithTasks(), { a: arm }, { env: { ...nemoclaw.env, ...provider.env } }),
+  ).rejects.toThrow("can't be given skills or mcp. Use the local or docker sandbox.")
+  expect(nemoclaw.calls('onboard')).toEqual([])
+})
+
 test('onboards anew where a wipe can not be proven', async (context) => {
   const [deed, reason] = [
     'ln -sf "$(readlink ~/.bin/node)" ~/.bin/node',
